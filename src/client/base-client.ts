@@ -1,0 +1,217 @@
+import { EventEmitter } from "eventemitter3";
+import { type Answer, type AnswerTo, unanswered } from "../questions/answer";
+import { toQuestion } from "../questions/builders";
+import { optionError } from "../questions/errors";
+import { withNames, withWrittenOutcomes } from "../questions/names";
+import { functionSchema, parseOptions } from "../questions/parse";
+import type { Question, QuestionInput } from "../questions/question";
+import { DEFAULT_DEPTH, recentMessages } from "../window/message";
+import type { Provider } from "./chain";
+import { type ClientEvents, callSafely } from "./events";
+import {
+  type AskOptions,
+  askSchema,
+  type BaseClientOptions,
+  baseClientSchema,
+  type CallDefaults,
+  type PrepareOptions,
+  type ProviderChoice,
+  prepareSchema,
+  providerChoiceSchema,
+  stateOf,
+  withDefaults,
+} from "./options";
+import { Registry } from "./registry";
+import { type Availability, NO_PROVIDER, type Route, unavailable } from "./route";
+import { failedTest, type TestReport } from "./self-test";
+
+/** A registered provider: whether it can answer now, and its limits. */
+export type ProviderInfo = Availability & {
+  readonly id: string;
+  readonly model: string | undefined;
+  /** Whether it is the one in use. */
+  readonly active: boolean;
+  readonly threshold: number;
+  readonly timeLimitMs: number;
+  readonly tokenBudget: number;
+  readonly concurrency: number;
+  /** Whether it has a calibration profile. */
+  readonly calibrated: boolean;
+  /** Whether the model runs on this computer. */
+  readonly local: boolean;
+  /** Whether requests cost money. */
+  readonly billed: boolean;
+};
+
+/** Everything of `DecisionClient` but `turn()`, which lies above this folder. */
+export class BaseClient {
+  /** @internal */
+  protected readonly defaults: CallDefaults;
+  readonly #events = new EventEmitter();
+  readonly #registry: Registry;
+
+  constructor(options: BaseClientOptions = {}) {
+    const { provider, debug, ...defaults } = parseOptions(baseClientSchema, options);
+    this.defaults = defaults;
+    this.#registry = new Registry({
+      emit: (name, event) => this.#emit(name, event),
+      debug: (entry) => debug && callSafely(debug, entry),
+    });
+    if (provider) this.register(provider).use(provider.id);
+  }
+
+  /** Asks one question. Trouble at run time gives an unanswered answer; only a wrong option throws. */
+  ask<const Q extends QuestionInput>(question: Q, options: AskOptions): Promise<AnswerTo<Q>> {
+    return this.#answer([toQuestion(question, "question")], options).then(
+      ([answer]) => answer as AnswerTo<Q>,
+    );
+  }
+
+  /** Asks several questions about one reading of the chat, and gives the answers under the same keys. */
+  decide<const Qs extends Readonly<Record<string, QuestionInput>>>(
+    questions: Qs,
+    options: AskOptions,
+  ): Promise<{ -readonly [Key in keyof Qs]: AnswerTo<Qs[Key]> }>;
+  decide(
+    questions: Readonly<Record<string, QuestionInput>>,
+    options: AskOptions,
+  ): Promise<Record<string, Answer>> {
+    if (typeof questions !== "object" || !questions || Array.isArray(questions)) {
+      throw optionError("questions", "expected an object of questions by name");
+    }
+    const entries = Object.entries(questions);
+    const answering = this.#answer(
+      entries.map(([key, question]) => toQuestion(question, key)),
+      options,
+    );
+    return answering.then((answers) =>
+      Object.fromEntries(entries.map(([key], index) => [key, answers[index] as Answer])),
+    );
+  }
+
+  /**
+   * Reads the next window while the user types, so that the next questions wait less. Call it as often as you
+   * like: the newest draft wins, a real question goes first, and a billed provider is sent nothing.
+   */
+  prepare(options: PrepareOptions): Promise<void> {
+    const {
+      messages,
+      draft = "",
+      provider,
+      signal,
+      ...selection
+    } = withDefaults(this.defaults, parseOptions(prepareSchema, options));
+    const known = recentMessages(messages, { ...selection, depth: (selection.depth ?? DEFAULT_DEPTH) - 1 });
+    const name = selection.user ?? messages.slice(-50).findLast(({ role }) => role === "user")?.name;
+    // A blank draft still stands for the coming message, whose speaker can be read.
+    const next = { role: "user", ...(name && { name }), content: draft.toWellFormed() || " " };
+    return (
+      this.route(provider)?.prepare({ kind: "chat", messages: [...known, next] }, signal) ?? Promise.resolve()
+    );
+  }
+
+  /** Downloads, loads and warms up a provider now, so that the first question does not wait. */
+  ready(options: ProviderChoice = {}): Promise<Availability> {
+    const { provider, signal } = parseOptions(providerChoiceSchema, options);
+    return this.route(provider)?.ready(signal) ?? Promise.resolve(unavailable(NO_PROVIDER));
+  }
+
+  /** Asks a provider a fixed sample, never the user's chat, and reports how it went. */
+  test(options: ProviderChoice = {}): Promise<TestReport> {
+    const { provider, signal } = parseOptions(providerChoiceSchema, options);
+    return this.route(provider)?.test(signal) ?? Promise.resolve(failedTest(null, NO_PROVIDER));
+  }
+
+  /** Describes each registered provider. It loads no model and costs nothing. */
+  providers(): Promise<ProviderInfo[]> {
+    return Promise.all(
+      this.#registry.all().map(async (route) => {
+        const availability = await route.check();
+        const { id, model } = route;
+        const { threshold, timeLimitMs, tokenBudget, concurrency, profile, local, billed } = route.settings();
+        const limits = {
+          threshold,
+          timeLimitMs,
+          tokenBudget,
+          concurrency,
+          calibrated: profile !== undefined,
+        };
+        return {
+          id,
+          model,
+          active: id === this.#registry.activeId,
+          ...availability,
+          ...limits,
+          local,
+          billed,
+        };
+      }),
+    );
+  }
+
+  /** Adds a provider, without starting to use it. The client disposes of it. */
+  register(provider: Provider): this {
+    this.#registry.add(provider);
+    return this;
+  }
+
+  /** Removes a provider and disposes of it. If it was in use, decisions are off. */
+  unregister(id: string): Promise<void> {
+    const route = this.#registry.remove(id);
+    if (id === this.#registry.activeId) this.use(null);
+    return route.dispose();
+  }
+
+  /** Switches to a registered provider, or with `null` to none. Calls under way keep theirs. */
+  use(id: string | null): this {
+    const provider = this.route(id)?.id ?? null;
+    if (provider === this.#registry.activeId) return this;
+    this.#registry.activeId = provider;
+    this.#emit("provider", { provider });
+    return this;
+  }
+
+  /** Listens to an event, until the returned function is called. A listener that throws changes nothing. */
+  on<Name extends keyof ClientEvents>(
+    name: Name,
+    listener: (event: ClientEvents[Name]) => unknown,
+  ): () => void {
+    this.#events.on(name, parseOptions(functionSchema<typeof listener>(), listener, "listener"));
+    return () => this.off(name, listener);
+  }
+
+  off<Name extends keyof ClientEvents>(name: Name, listener: (event: ClientEvents[Name]) => unknown): void {
+    this.#events.off(name, listener);
+  }
+
+  /** Cancels what is under way and stops the registered providers. Later questions go unanswered. */
+  async dispose(): Promise<void> {
+    await this.#registry.close();
+    this.#events.removeAllListeners();
+  }
+
+  /** @internal */
+  protected route(provider: ProviderChoice["provider"]): Route | undefined {
+    return this.#registry.resolve(provider);
+  }
+
+  #emit<Name extends keyof ClientEvents>(name: Name, event: ClientEvents[Name]): void {
+    for (const listener of this.#events.listeners(name)) callSafely(listener, event);
+  }
+
+  #answer(written: readonly Question[], askOptions: AskOptions): Promise<Answer[]> {
+    const options = withDefaults(this.defaults, parseOptions(askSchema, askOptions));
+    const { provider, threshold, phase, deadlineMs, signal } = options;
+    const state = stateOf(options);
+    const route = this.route(provider);
+    if (!route) return Promise.resolve(written.map((question) => unanswered(question, NO_PROVIDER)));
+    const questions = written.map((question) => withNames(question, options));
+    return route
+      .ask({ state, questions, threshold, phase, deadlineMs, signal })
+      .then((answers) =>
+        answers.map((answer, at) =>
+          withWrittenOutcomes(answer, written[at] as Question, questions[at] as Question),
+        ),
+      );
+  }
+}

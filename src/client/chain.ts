@@ -1,0 +1,49 @@
+import * as z from "zod/mini";
+import { CONTRACT_VERSION, type DecisionProvider } from "../provider/contract";
+import { parseOptions, textSchema } from "../questions/parse";
+
+export interface ChainOptions {
+  /** Default: "chain". */
+  id?: string;
+  /**
+   * Also passes on an answer whose probability is less than this far from its threshold, or whose two likeliest
+   * options are less than twice this apart. 0 to 0.5. Default: 0, which passes on only what went unanswered.
+   */
+  margin?: number;
+}
+
+/** Providers that are asked in turn. A client takes one wherever it takes a provider. */
+export interface ProviderChain {
+  readonly id: string;
+  readonly providers: readonly Provider[];
+  readonly margin: number;
+}
+
+/** A provider, or a chain of them. */
+export type Provider = DecisionProvider | ProviderChain;
+
+export function isChain(provider: Provider): provider is ProviderChain {
+  return "providers" in provider;
+}
+
+export const providerSchema = z.custom<Provider>(
+  (value) =>
+    value instanceof Object &&
+    (isChain(value as Provider) || (value as DecisionProvider).contractVersion === CONTRACT_VERSION),
+  `expected a provider, such as builtin(), of contract version ${CONTRACT_VERSION}`,
+);
+
+const chainOptions = z.strictObject({
+  id: z.optional(textSchema),
+  margin: z.optional(z.number().check(z.gte(0), z.lte(0.5))),
+});
+
+/** Asks each provider what the one before it left open. Each keeps its own threshold, limits and circuit breaker. */
+export function chain(providers: readonly Provider[], options: ChainOptions = {}): ProviderChain {
+  const { id = "chain", margin = 0 } = parseOptions(chainOptions, options);
+  return {
+    id,
+    margin,
+    providers: parseOptions(z.array(providerSchema).check(z.minLength(1)), providers, "providers"),
+  };
+}

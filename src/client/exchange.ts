@@ -1,0 +1,149 @@
+import { ProviderError } from "../policy/provider-error";
+import { retryDelay } from "../policy/retry";
+import { Scope } from "../policy/scope";
+import { judge } from "../policy/verdict";
+import type { ProviderRequest, ProviderResult, Usage } from "../provider/contract";
+import { type Answer, unanswered } from "../questions/answer";
+import { type Question, statementCount } from "../questions/question";
+import type { Fitted } from "../window/fit";
+import type { ProviderLink } from "./provider-link";
+
+export interface ExchangeOptions {
+  readonly questions: readonly Question[];
+  readonly window: Fitted;
+  readonly threshold?: number;
+  /** Set for `client.test()`, which waits this long whatever the time limit. */
+  readonly testWaitMs?: number;
+  /** The call that the request is part of. */
+  readonly call: Scope;
+}
+
+export interface ExchangeResult {
+  readonly answers: Answer[];
+  /** What ended the request early, if anything did. */
+  readonly failure: ProviderError | undefined;
+  readonly timeMs: number;
+  /** The time that the provider added for itself. */
+  readonly extraMs: number;
+}
+
+/** One request to a provider: its time limit, its retries, and the answers that come of it. */
+export class Exchange {
+  readonly #link: ProviderLink;
+  readonly #options: ExchangeOptions;
+  readonly #scope: Scope;
+  readonly #results = new Map<number, ProviderResult>();
+  readonly #usage: { -readonly [Key in keyof Usage]: number } = {};
+  #window: Fitted;
+  #extraMs = 0;
+
+  constructor(link: ProviderLink, options: ExchangeOptions) {
+    this.#link = link;
+    this.#options = options;
+    this.#window = options.window;
+    this.#scope = new Scope(options.call.signal);
+  }
+
+  async run(): Promise<ExchangeResult> {
+    const { questions, testWaitMs } = this.#options;
+    const statements = questions.reduce((count, question) => count + statementCount(question), 0);
+    const limitMs = testWaitMs ?? this.#link.provider.settings().timeLimitMs * statements;
+    const startedAt = performance.now();
+    this.#scope.limit(limitMs, {
+      reason: "timeout",
+      message: `No answer within ${limitMs} ms. Warm the model up with ready(), raise the provider's timeLimitMs, or use a faster model.`,
+    });
+    const failure = await this.#sendWithRetries();
+    this.#scope.release();
+    const timeMs = performance.now() - startedAt;
+    this.#link.reporter.emit("request", {
+      provider: this.#link.provider.id,
+      questions: questions.length,
+      timeMs,
+      stateTokens: this.#window.tokens,
+      usage: { ...this.#usage },
+      ...(failure && { failure: { reason: failure.reason, message: failure.message } }),
+    });
+    return { answers: this.#answers(failure, timeMs), failure, timeMs, extraMs: this.#extraMs };
+  }
+
+  async #sendWithRetries(): Promise<ProviderError | undefined> {
+    const scope = this.#scope;
+    let last: ProviderError | undefined;
+    for (let retries = 0, delay: number | undefined = 0; delay !== undefined; retries++) {
+      try {
+        if (delay > 0) await scope.sleep(delay);
+        if (last?.tokenBudget !== undefined)
+          this.#window = await this.#link.fit(this.#window.state, last.tokenBudget, scope);
+        await this.#send();
+        return undefined;
+      } catch (error) {
+        // A retry that runs out of time says less than the failure that caused it.
+        if (scope.failure)
+          return scope.failure.reason === "timeout" ? (last ?? scope.failure) : scope.failure;
+        last = this.#link.failure(error);
+        delay = retryDelay(last, retries, Math.min(scope.remainingMs, this.#options.call.remainingMs));
+      }
+    }
+    return last;
+  }
+
+  async #send(): Promise<void> {
+    const { provider, reporter } = this.#link;
+    const open = [...this.#options.questions.entries()].filter(([index]) => !this.#results.has(index));
+    if (open.length === 0) return;
+    const questions = open.map(([, question]) => question);
+    const { state, tokens } = this.#window;
+    const request: ProviderRequest = {
+      ...this.#link.context(this.#scope),
+      state,
+      stateTokens: tokens,
+      questions,
+      isTest: this.#options.testWaitMs !== undefined,
+      settle: (index, result) => {
+        const place = open[index]?.[0];
+        if (place !== undefined && result instanceof Object && !this.#results.has(place))
+          this.#results.set(place, result);
+      },
+      extendTimeLimit: (ms) => {
+        this.#extraMs += ms;
+        this.#scope.extend(ms);
+      },
+      addUsage: (usage) => this.#addUsage(usage),
+      debug: (reply) => reporter.debug({ type: "reply", provider: provider.id, reply }),
+    };
+    reporter.debug({ type: "request", provider: provider.id, state, questions });
+    const results = await this.#scope.run(() => provider.answer(request));
+    if (!Array.isArray(results))
+      throw new ProviderError("invalid_response", "The provider's answer() must return an array.");
+    for (const [index, result] of results.entries()) request.settle(index, result);
+  }
+
+  #addUsage(usage: Usage): void {
+    for (const key of ["inputTokens", "cachedTokens", "outputTokens", "costUsd"] as const) {
+      const amount = usage[key];
+      if (typeof amount === "number") this.#usage[key] = (this.#usage[key] ?? 0) + amount;
+    }
+  }
+
+  #answers(failure: ProviderError | undefined, timeMs: number): Answer[] {
+    const { provider } = this.#link;
+    const { questions, threshold } = this.#options;
+    const settings = provider.settings();
+    const { inputTokens, cachedTokens = 0 } = this.#usage;
+    const judging = {
+      provider: provider.id,
+      threshold: threshold ?? settings.threshold,
+      profile: settings.profile,
+      timeMs,
+      tokens:
+        inputTokens === undefined ? undefined : Math.round((inputTokens - cachedTokens) / questions.length),
+    };
+    return questions.map((question, index) => {
+      const result = this.#results.get(index) ?? failure;
+      return result && "reason" in result
+        ? unanswered(question, result, provider.id)
+        : judge(question, result, judging);
+    });
+  }
+}

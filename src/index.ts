@@ -1,0 +1,40 @@
+/**
+ * Ask a small model yes/no, choice and score questions about a conversation.
+ *
+ * @module yeanay
+ */
+export type { ProviderInfo } from "./client/base-client";
+export { type ChainOptions, chain, type Provider, type ProviderChain } from "./client/chain";
+export type { ClientEvents, DebugEntry } from "./client/events";
+export type { AskOptions, CallDefaults, CallOptions, PrepareOptions, ProviderChoice } from "./client/options";
+export type { Availability, Phase } from "./client/route";
+export type { TestReport } from "./client/self-test";
+export { DecisionClient } from "./decision-client";
+export type { CalibrationProfile } from "./policy/calibration";
+export type {
+  Answer,
+  AnsweredChoice,
+  AnsweredScore,
+  AnsweredYesNo,
+  AnswerTo,
+  Basis,
+  ChoiceAnswer,
+  ScoreAnswer,
+  Unanswered,
+  YesNoAnswer,
+} from "./questions/answer";
+export { type ChoiceOptions, choice, score, type YesNoOptions, yesNo } from "./questions/builders";
+export { type ErrorCode, YeanayError } from "./questions/errors";
+export {
+  type ChoiceOption,
+  type ChoiceQuestion,
+  NONE_OF_THESE,
+  type Question,
+  type QuestionInput,
+  type ScoreQuestion,
+  type YesNoQuestion,
+} from "./questions/question";
+export type { Failure, Reason } from "./questions/reason";
+export { buildWindow, type MessageWindow, type WindowOptions } from "./window/build-window";
+export type { Message, MessagePart, WindowMessage } from "./window/message";
+export type { Json, JsonObject } from "./window/state";

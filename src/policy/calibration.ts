@@ -1,0 +1,46 @@
+import * as z from "zod/mini";
+import { NONE_OF_THESE } from "../questions/question";
+import { logOdds, safeLog, sigmoid, softmax } from "./odds";
+
+/** A small correction fitted to one model, after which 0.5 means an even chance. Plain JSON. */
+export interface CalibrationProfile {
+  /** The format's version. Typed as a number so that an imported JSON file fits. */
+  readonly version: number;
+  /** The model that it was fitted to, for people to read. */
+  readonly model?: string;
+  /** The calibrated log-odds are `scale × raw + bias`. */
+  readonly yesNo?: { readonly scale: number; readonly bias: number };
+  /** Each option's log-probability is multiplied by `scale`, and `noneBias` is added to "none of these". */
+  readonly choice?: { readonly scale: number; readonly noneBias: number };
+}
+
+export const PROFILE_VERSION = 1;
+
+const scale = z.number().check(z.positive());
+
+export const profileSchema: z.ZodMiniType<CalibrationProfile> = z.object({
+  version: z.literal(
+    PROFILE_VERSION,
+    `expected a calibration profile of version ${PROFILE_VERSION}; a later one needs a later yeanay`,
+  ),
+  model: z.optional(z.string()),
+  yesNo: z.optional(z.object({ scale, bias: z.number() })),
+  choice: z.optional(z.object({ scale, noneBias: z.number() })),
+});
+
+export function calibrateYesNo(
+  probability: number,
+  { scale, bias }: NonNullable<CalibrationProfile["yesNo"]>,
+): number {
+  return sigmoid(scale * logOdds(probability) + bias);
+}
+
+export function calibrateChoice(
+  probabilities: readonly number[],
+  outcomes: readonly string[],
+  { scale, noneBias }: NonNullable<CalibrationProfile["choice"]>,
+): number[] {
+  return softmax(
+    probabilities.map((p, index) => scale * safeLog(p) + (outcomes[index] === NONE_OF_THESE ? noneBias : 0)),
+  );
+}

@@ -1,0 +1,46 @@
+import type { ChoiceOption } from "../../questions/question";
+import type { State } from "../../window/state";
+import { factLines, oneLine, transcript } from "./transcript";
+
+export interface ChatMessage {
+  readonly role: "system" | "user" | "assistant";
+  readonly content: string;
+}
+
+export const LETTERS = [..."abcdefghijklmnopqrstuvwxyz"];
+
+function opening(state: State): string {
+  return `${state.kind === "chat" ? "Conversation" : "Text"}:\n${transcript(state)}`;
+}
+
+/** The chat comes before the question, so that every question about it shares a prefix. */
+export function chatPrompt(state: State, question: string): ChatMessage[] {
+  return [{ role: "user", content: `${opening(state)}\n${factLines(state)}${question}` }];
+}
+
+/** The start that every prompt about this state will have, once its last message is finished. */
+export function chatPromptStart(state: State): ChatMessage[] {
+  return [{ role: "user", content: opening(state).trimEnd() }];
+}
+
+export function yesNoQuestion(statement: string): string {
+  return `Statement: ${oneLine(statement)}\nIs it true? Answer yes or no.`;
+}
+
+export function letteredQuestion(subject: string, options: readonly ChoiceOption[]): string {
+  const lines = options.map((option, index) => `${LETTERS[index]?.toUpperCase()}. ${optionText(option)}\n`);
+  return `${subjectText(subject)}:\n${lines.join("")}Answer with one letter.`;
+}
+
+/** One option of a choice, as a statement that is true or false. */
+export function optionStatement(subject: string, option: ChoiceOption): string {
+  return `${subjectText(subject)}: ${optionText(option).replace(/\.$/, "")}.`;
+}
+
+function subjectText(subject: string): string {
+  return oneLine(subject).replace(/[.:]$/, "");
+}
+
+function optionText({ name, description }: ChoiceOption): string {
+  return oneLine(description ? `${name} (${description})` : name);
+}

@@ -1,0 +1,31 @@
+import type { WindowMessage } from "../../window/message";
+import type { Json, State } from "../../window/state";
+
+/** Text on one line, so that it cannot start a line that looks like another speaker's. */
+export function oneLine(text: string): string {
+  return text
+    .replace(/[\s\u0085]+/g, " ")
+    .trim()
+    .toWellFormed();
+}
+
+function speakerOf({ name, role }: WindowMessage): string {
+  // A colon in a name would end it early, and pass the rest off as someone's words.
+  return oneLine((name ?? role.charAt(0).toUpperCase() + role.slice(1)).replaceAll(":", " "));
+}
+
+function inline(value: Json): string {
+  return oneLine(typeof value === "string" ? value : JSON.stringify(value));
+}
+
+/** A state as plain text: `Name: words` for each message, or the data. Every line ends with a line break. */
+export function transcript(state: State): string {
+  if (state.kind === "data") return `${inline(state.value)}\n`;
+  return state.messages.map((message) => `${speakerOf(message)}: ${oneLine(message.content)}\n`).join("");
+}
+
+/** What a feature added to the chat, a line for each fact. It follows the transcript, which then stays cached. */
+export function factLines(state: State): string {
+  const facts = state.kind === "chat" ? Object.entries(state.facts ?? {}) : [];
+  return facts.map(([name, value]) => `(${name.replaceAll("_", " ")}: ${inline(value)})\n`).join("");
+}

@@ -1,0 +1,88 @@
+import type { ChoiceQuestion, Question, QuestionInput, ScoreQuestion } from "./question";
+import type { Failure } from "./reason";
+
+/**
+ * What an answer's numbers are: `calibrated` by a profile, the model's `raw` probabilities, or a `binary`
+ * 0 or 1 from a model that gave only a word.
+ */
+export type Basis = "calibrated" | "raw" | "binary";
+
+/** What every answered question carries. */
+export interface Answered {
+  readonly status: "answered";
+  readonly basis: Basis;
+  /** The id of the provider that answered. */
+  readonly provider: string;
+  /** How long the request that carried the question took, without queueing and loading. */
+  readonly timeMs: number;
+  /** The question's share of the tokens that its request read anew, where the provider reports them. */
+  readonly tokens?: number;
+  readonly reason?: undefined;
+  readonly message?: undefined;
+}
+
+export interface AnsweredYesNo extends Answered {
+  readonly yes: boolean;
+  readonly probability: number;
+  /** The probability before calibration. */
+  readonly rawProbability: number;
+  readonly threshold: number;
+}
+
+export interface AnsweredChoice<Outcome extends string = string> extends Answered {
+  readonly choice: Outcome;
+  readonly probabilities: Readonly<Record<Outcome, number>>;
+  /** The probabilities before calibration. */
+  readonly rawProbabilities: Readonly<Record<Outcome, number>>;
+}
+
+export interface AnsweredScore<Level extends string = string> extends Answered {
+  /** The expected level, from 0 to the number of levels less one. */
+  readonly score: number;
+  /** The likeliest level. */
+  readonly level: Level;
+  readonly probabilities: Readonly<Record<Level, number>>;
+}
+
+export interface Unanswered extends Failure {
+  readonly status: "unanswered";
+  /** The question's `fallback`. */
+  readonly yes: boolean;
+  /** The id of the provider that was asked, if there was one. */
+  readonly provider?: string;
+  readonly basis?: undefined;
+  readonly probability?: undefined;
+  readonly threshold?: undefined;
+  readonly choice?: undefined;
+  readonly score?: undefined;
+  readonly level?: undefined;
+  readonly probabilities?: undefined;
+}
+
+export type YesNoAnswer = AnsweredYesNo | Unanswered;
+export type ChoiceAnswer<Outcome extends string = string> = AnsweredChoice<Outcome> | Unanswered;
+export type ScoreAnswer<Level extends string = string> = AnsweredScore<Level> | Unanswered;
+export type Answer = YesNoAnswer | ChoiceAnswer | ScoreAnswer;
+
+/** The type of answer that a question gets. */
+export type AnswerTo<Q extends QuestionInput> =
+  Q extends ChoiceQuestion<infer Outcome>
+    ? ChoiceAnswer<Outcome>
+    : Q extends ScoreQuestion<infer Level>
+      ? ScoreAnswer<Level>
+      : YesNoAnswer;
+
+export function unanswered(question: Question, { reason, message }: Failure, provider?: string): Unanswered {
+  const yes = question.kind === "yesNo" && question.fallback === true;
+  return { status: "unanswered", yes, reason, message, ...(provider !== undefined && { provider }) };
+}
+
+export function isAnsweredYesNo(answer: Answer): answer is AnsweredYesNo {
+  return answer.status === "answered" && "probability" in answer;
+}
+
+/** The same answer, judged against another threshold. */
+export function withThreshold<A extends Answer>(answer: A, threshold: number | undefined): A {
+  if (threshold === undefined || !isAnsweredYesNo(answer)) return answer;
+  return { ...answer, threshold, yes: answer.probability >= threshold };
+}

@@ -1,0 +1,45 @@
+import type { Answer } from "./answer";
+import { outcomesOf, type Question } from "./question";
+
+export interface Names {
+  /** The responding character: the value of `{{char}}`, and the name of assistant messages that have none. */
+  char?: string;
+  /** The user: the value of `{{user}}`, and the name of user messages that have none. */
+  user?: string;
+}
+
+const NAME_MACRO = /\{\{\s*(char|user)(?:name)?\s*\}\}|<<\s*(char|user)(?:name)?\s*>>/gi;
+
+/** The question as a model sees it, with `{{char}}` and `{{user}}` filled in. */
+export function withNames(question: Question, names: Names): Question {
+  const fill = (text: string): string =>
+    text.replace(NAME_MACRO, (_, braced?: string, angled?: string) =>
+      (braced ?? angled)?.toLowerCase() === "char" ? (names.char ?? "Assistant") : (names.user ?? "User"),
+    );
+  const text = fill(question.text);
+  if (question.kind === "yesNo") return { ...question, text };
+  if (question.kind === "score") return { ...question, text, levels: question.levels.map(fill) };
+  const options = question.options.map(({ name, description }) => ({
+    name: fill(name),
+    ...(description && { description: fill(description) }),
+  }));
+  return { ...question, text, options };
+}
+
+/** Gives an answer's outcomes back the spelling of the question as written, which their type promises. */
+export function withWrittenOutcomes(answer: Answer, written: Question, asked: Question): Answer {
+  if (written.kind === "yesNo" || asked.kind === "yesNo" || answer.status === "unanswered") return answer;
+  const askedNames = outcomesOf(asked);
+  const rename = (name: string): string => outcomesOf(written)[askedNames.indexOf(name)] ?? name;
+  const rekey = (values: Readonly<Record<string, number>>): Record<string, number> =>
+    Object.fromEntries(Object.entries(values).map(([name, value]) => [rename(name), value]));
+  if ("level" in answer)
+    return { ...answer, level: rename(answer.level), probabilities: rekey(answer.probabilities) };
+  if (!("choice" in answer)) return answer;
+  return {
+    ...answer,
+    choice: rename(answer.choice),
+    probabilities: rekey(answer.probabilities),
+    rawProbabilities: rekey(answer.rawProbabilities),
+  };
+}

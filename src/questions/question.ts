@@ -1,0 +1,47 @@
+/** The outcome of a choice when no option fits. */
+export const NONE_OF_THESE = "none of these";
+export type NoneOfThese = typeof NONE_OF_THESE;
+
+export interface YesNoQuestion {
+  readonly kind: "yesNo";
+  /** The statement that is true or false. */
+  readonly text: string;
+  readonly threshold?: number;
+  readonly fallback?: boolean;
+}
+
+export interface ChoiceOption<Name extends string = string> {
+  readonly name: Name;
+  readonly description?: string;
+}
+
+export interface ChoiceQuestion<Outcome extends string = string> {
+  readonly kind: "choice";
+  /** The subject, such as "Mira's mood". */
+  readonly text: string;
+  /** Everything that may be picked. "none of these" comes last, where it is allowed. */
+  readonly options: readonly ChoiceOption<Outcome>[];
+}
+
+export interface ScoreQuestion<Level extends string = string> {
+  readonly kind: "score";
+  /** The subject, such as "The danger the party is in". */
+  readonly text: string;
+  /** Lowest first. */
+  readonly levels: readonly Level[];
+}
+
+export type Question = YesNoQuestion | ChoiceQuestion | ScoreQuestion;
+
+/** A question, or a bare statement to be answered yes or no. */
+export type QuestionInput = Question | string;
+
+/** The names that a choice's or a score's probabilities are keyed by, in order. */
+export function outcomesOf(question: ChoiceQuestion | ScoreQuestion): readonly string[] {
+  return question.kind === "choice" ? question.options.map(({ name }) => name) : question.levels;
+}
+
+/** How many times a request gets the time limit for carrying this question. */
+export function statementCount(question: Question): number {
+  return question.kind === "yesNo" ? 1 : outcomesOf(question).length;
+}

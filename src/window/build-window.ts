@@ -1,0 +1,40 @@
+import * as z from "zod/mini";
+import { parseOptions, wholeNumber } from "../questions/parse";
+import { fitByEstimate } from "./fit";
+import { type Message, type MessageSelection, recentMessages, type WindowMessage } from "./message";
+import { MAX_TOKEN_BUDGET, messagesSchema, selectionShape } from "./options";
+
+export interface WindowOptions extends MessageSelection {
+  /** 1 to 30,000 estimated tokens. Default: 30,000. */
+  tokenBudget?: number;
+}
+
+export interface MessageWindow {
+  /** What would be sent, oldest first. Empty if nothing fits. */
+  readonly messages: readonly WindowMessage[];
+  /** The estimated size of what would be sent. */
+  readonly tokens: number;
+  /** The messages within the depth that the budget left out. */
+  readonly dropped: readonly WindowMessage[];
+  /** Whether the newest message lost its beginning. */
+  readonly truncated: boolean;
+}
+
+const windowOptions = z.strictObject({
+  ...selectionShape,
+  tokenBudget: z.optional(wholeNumber(1, MAX_TOKEN_BUDGET)),
+});
+
+/** Shows what a model would read of a chat, and what would be dropped. */
+export function buildWindow(messages: readonly Message[], options: WindowOptions = {}): MessageWindow {
+  const { tokenBudget = MAX_TOKEN_BUDGET, ...selection } = parseOptions(windowOptions, options);
+  const recent = recentMessages(parseOptions(messagesSchema, messages, "messages"), selection);
+  const fitted = fitByEstimate({ kind: "chat", messages: recent }, tokenBudget);
+  const kept = fitted?.state.messages ?? [];
+  return {
+    messages: kept,
+    tokens: fitted?.tokens ?? 0,
+    dropped: recent.slice(0, recent.length - kept.length),
+    truncated: kept.length === 1 && kept[0]?.content !== recent.at(-1)?.content,
+  };
+}
