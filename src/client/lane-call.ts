@@ -1,4 +1,4 @@
-import type { LimitFunction } from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import { FAILURES_TO_OPEN, isTransportFailure } from "../policy/circuit-breaker";
 import type { Scope } from "../policy/scope";
 import type { DecisionProvider } from "../provider/contract";
@@ -57,14 +57,18 @@ export class LaneCall {
     }
     queue.concurrency = provider.settings().concurrency;
     const answers: (Answer[] | undefined)[] = [];
+    const share = batches.length > 1 ? provider.concurrencyFor?.(window.tokens) : undefined;
+    const enqueue = share ? withinShare(queue, share) : queue;
     const queued = batches.map((questions, index) =>
-      queue(async () => {
+      enqueue(async () => {
         if (this.#scope.failure) return;
         const sent = this.#send(questions, window).then((result) => {
           answers[index] = result;
         });
         this.#inFlight.add(sent);
         await sent;
+        // A first reply may have told the provider how many slots its server has.
+        queue.concurrency = provider.settings().concurrency;
       }),
     );
     // A stopped call does not wait for its place in the queue, only for its requests to hand in what arrived.
@@ -141,6 +145,12 @@ export class LaneCall {
     }
     return answers;
   }
+}
+
+/** Keeps a call's further requests out of the queue, so that its free places go to other calls. */
+function withinShare(queue: LimitFunction, share: number): (task: () => Promise<void>) => Promise<void> {
+  const own = pLimit(share);
+  return (task) => own(() => queue(task));
 }
 
 function toBatches(

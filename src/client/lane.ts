@@ -61,7 +61,10 @@ export class Lane implements Route {
     } finally {
       const { outcome } = laneCall;
       // A server that is still being warmed up is slow, not dead.
-      end(wasWarmingUp && outcome !== "reached" && outcome?.reason === "timeout" ? undefined : outcome);
+      const cold =
+        outcome !== "reached" &&
+        ((wasWarmingUp && outcome?.reason === "timeout") || this.#link.provider.isStarting?.());
+      end(cold ? undefined : outcome);
       resume();
       scope.release();
     }

@@ -90,6 +90,10 @@ export interface ProviderMethods {
   ): Promise<readonly (ProviderResult | undefined)[]> | readonly (ProviderResult | undefined)[];
   /** Cuts a batch into requests that fit the server, keeping its order. */
   split?(questions: readonly Question[], state: State): readonly (readonly Question[])[];
+  /** How many of one call's requests may be in flight, for a server that would read the window once for each. */
+  concurrencyFor?(stateTokens: number): number;
+  /** Whether a server is known to be loading its model. Failures meanwhile do not open the circuit breaker. */
+  isStarting?(): boolean;
   /** Loads the model. Called before each request and off its clock, so it must be quick once loaded. */
   start?(context: ProviderContext): Promise<void>;
   /** Does everything slow now, for `client.ready()`: download, load, warm up. */

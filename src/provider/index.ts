@@ -7,6 +7,7 @@ export { logOdds, sigmoid } from "../policy/odds";
 export { ProviderError, type ProviderErrorOptions } from "../policy/provider-error";
 export type { Reading } from "../policy/verdict";
 export { parseOptions } from "../questions/parse";
+export { estimateTokens } from "../window/estimate";
 export { type ChatState, type DataState, type State, stateToJson } from "../window/state";
 export type {
   DecisionProvider,
@@ -20,6 +21,11 @@ export type {
   Usage,
 } from "./contract";
 export { defineProvider, type ProviderDefinition, type ProviderOptions } from "./define-provider";
+export { type Connection, connect, type Service } from "./http/connect";
+export type { ApiKey, OwnServerOptions, RemoteOptions } from "./http/options";
+export type { Errand, RemoteServer } from "./http/remote-server";
+export type { HttpReply } from "./http/reply";
+export { Warmer } from "./http/warmer";
 export {
   ChatReader,
   type Complete,
@@ -31,3 +37,6 @@ export { type ChatMessage, chatPromptStart } from "./readout/prompts";
 export { type Candidate, type ChatReply, endsInReasoning, type Position } from "./readout/reply";
 export { factLines, oneLine, transcript } from "./readout/transcript";
 export { SAMPLE } from "./sample";
+export { defineSystemOne, type SystemOneService } from "./system-one/define-system-one";
+export type { RequestLimits } from "./system-one/split";
+export { SystemOne, type SystemOneSetup } from "./system-one/system-one";

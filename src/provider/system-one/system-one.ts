@@ -1,0 +1,110 @@
+import { logOdds } from "../../policy/odds";
+import { ProviderError } from "../../policy/provider-error";
+import type { Reading } from "../../policy/verdict";
+import type { ChoiceQuestion, Question } from "../../questions/question";
+import type { Json, State } from "../../window/state";
+import type { ProviderRequest, Usage } from "../contract";
+import { rootPath } from "../http/address";
+import { connect, type Service } from "../http/connect";
+import type { Errand, RemoteServer } from "../http/remote-server";
+import { field } from "../http/reply";
+import { readByOption } from "../readout/chat-reader";
+import { SAMPLE } from "../sample";
+import { isWide, PORTABLE_LIMITS, type RequestLimits, splitToFit } from "./split";
+import { readAnswer, wireQuestion, wireState } from "./wire";
+
+export const SYSTEM_ONE_SERVICE: Service = {
+  endpointPath: (path) => (path.endsWith("/systemone") ? path : `${rootPath(path)}/v1/systemone`),
+  endpointAdvice:
+    "If it runs an ordinary chat model, use openaiCompatible() instead. Otherwise check baseUrl, and that its version and model support System One.",
+};
+
+export interface SystemOneSetup {
+  /** The server, or a function that gives its address for each request, as for a process that picks its port. */
+  readonly server: RemoteServer | (() => string);
+  readonly model?: string;
+  /** Default: what every self-hosted server takes. */
+  readonly limits?: RequestLimits;
+  /** What a statement is sent as. Default: the bare statement. */
+  readonly instructions?: (statement: string) => Json;
+}
+
+type Asking = Errand & Pick<ProviderRequest, "state"> & Partial<Pick<ProviderRequest, "addUsage">>;
+
+/** Speaks System One: a provider's `answer` and `split`, and a warm-up. */
+export class SystemOne {
+  readonly #setup: SystemOneSetup;
+  readonly #limits: RequestLimits;
+  #refusedOptions = Number.POSITIVE_INFINITY;
+
+  constructor(setup: SystemOneSetup) {
+    this.#setup = setup;
+    this.#limits = setup.limits ?? PORTABLE_LIMITS;
+  }
+
+  split(questions: readonly Question[], state: State): Question[][] {
+    return splitToFit(questions, state, this.#limits);
+  }
+
+  async answer(request: ProviderRequest): Promise<(Reading | undefined)[]> {
+    const [first, second] = request.questions;
+    if (first?.kind === "choice" && !second && isWide(first, this.#limits))
+      return this.#askWide(first, request);
+    return this.#ask(request.questions, request);
+  }
+
+  /** Asks the fixed sample, which makes a cold server load its model. */
+  async warmUp(signal: AbortSignal): Promise<void> {
+    await this.#ask([SAMPLE.question], { state: SAMPLE.state, signal });
+  }
+
+  async #ask(questions: readonly Question[], asking: Asking): Promise<(Reading | undefined)[]> {
+    const { server: given, model, instructions } = this.#setup;
+    const server =
+      typeof given === "function" ? connect(SYSTEM_ONE_SERVICE, { baseUrl: given() }).server : given;
+    const entries = questions.map((question, index) => [`q${index}`, wireQuestion(question, instructions)]);
+    const reply = await server.post(
+      { model, state: wireState(asking.state), questions: Object.fromEntries(entries) },
+      asking,
+    );
+    if (reply.status >= 300) throw server.refusal(reply, asking.stateTokens);
+    const answers = field(reply.body, "answers");
+    if (typeof answers !== "object" || !answers)
+      throw server.unreadable(Boolean(field(reply.body, "choices")));
+    asking.addUsage?.(usageOf(field(reply.body, "usage")));
+    return questions.map((question, index) => readAnswer(question, field(answers, `q${index}`)));
+  }
+
+  /** A server that refuses this many options is asked about each as a statement, from then on. */
+  async #askWide(question: ChoiceQuestion, request: ProviderRequest): Promise<(Reading | undefined)[]> {
+    if (question.options.length < this.#refusedOptions) {
+      try {
+        return await this.#ask([question], request);
+      } catch (error) {
+        if (!(error instanceof ProviderError) || error.reason !== "too_large" || error.tokenBudget)
+          throw error;
+        this.#refusedOptions = question.options.length;
+      }
+    }
+    const statements: Question[] = [];
+    await readByOption(question, async (text) => statements.push({ kind: "yesNo", text }));
+    const probabilities: number[] = [];
+    for (const batch of this.split(statements, request.state)) {
+      for (const reading of await this.#ask(batch, request))
+        probabilities.push(reading?.probability ?? Number.NaN);
+    }
+    return [await readByOption(question, async () => logOdds(probabilities.shift() as number))];
+  }
+}
+
+function usageOf(usage: unknown): Usage {
+  const amount = (key: string): number | undefined => {
+    const value = field(usage, key);
+    return typeof value === "number" && value >= 0 ? value : undefined;
+  };
+  return {
+    inputTokens: amount("input_tokens"),
+    outputTokens: amount("output_tokens"),
+    costUsd: amount("cost"),
+  };
+}
