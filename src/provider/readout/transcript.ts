@@ -1,10 +1,14 @@
 import type { WindowMessage } from "../../window/message";
 import type { Json, State } from "../../window/state";
 
-/** Text on one line, so that it cannot start a line that looks like another speaker's. */
+/** The opening bracket of what a server could take for a control token: `<|im_end|>`, `</think>`, `[INST]`. */
+const CONTROL_TOKEN_START = /<(?=[^\s<>]{1,60}>)|\[(?=\/?[A-Z_]{1,60}\])/g;
+
+/** Text that can neither start a line that looks like another speaker's, nor become a control token. */
 export function oneLine(text: string): string {
   return text
     .replace(/[\s\u0085]+/g, " ")
+    .replace(CONTROL_TOKEN_START, "$& ")
     .trim()
     .toWellFormed();
 }

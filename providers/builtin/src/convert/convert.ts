@@ -1,0 +1,105 @@
+import { join } from "node:path";
+import { gguf, type Tensor, writeGguf } from "./gguf-writer";
+import { type LlamaConfig, modelMetadata, readJson } from "./metadata";
+import { Safetensors } from "./safetensors";
+
+export interface Conversion {
+  /** A SmolLM2 folder, as it is on the hub. */
+  readonly folder: string;
+  /** For each adapted weight `W`, tensors `a` and `b`; the merged weight is `W + b·a`. */
+  readonly adapterPath?: string;
+  readonly outPath: string;
+  /** Stored in the GGUF, so that it is recognised as a catalogue model wherever it is loaded from. */
+  readonly catalogueFile: string;
+}
+
+const GGUF_NAMES: Readonly<Record<string, string>> = {
+  embed_tokens: "token_embd",
+  norm: "output_norm",
+  input_layernorm: "attn_norm",
+  post_attention_layernorm: "ffn_norm",
+  q_proj: "attn_q",
+  k_proj: "attn_k",
+  v_proj: "attn_v",
+  o_proj: "attn_output",
+  gate_proj: "ffn_gate",
+  up_proj: "ffn_up",
+  down_proj: "ffn_down",
+};
+
+function ggufName(name: string): string {
+  const parts = name.split(".");
+  return `${parts[1] === "layers" ? `blk.${parts[2]}.` : ""}${GGUF_NAMES[parts.at(-2) as string]}.weight`;
+}
+
+/** Adds `b·a` to rows of a weight. `b` holds just those rows. */
+function addLowRank(rows: Float32Array, width: number, a: Float32Array, b: Float32Array): void {
+  const rank = a.length / width;
+  for (let index = 0; index < b.length; index++) {
+    const factor = b[index] as number;
+    const to = Math.floor(index / rank) * width;
+    const from = (index % rank) * width;
+    for (let column = 0; column < width; column++)
+      (rows[to + column] as number) += factor * (a[from + column] as number);
+  }
+}
+
+/** llama.cpp rotates neighbouring rows of a head, where the hub's weights pair its two halves. */
+function interleaveHalves(head: Float32Array, width: number): Float32Array {
+  const result = new Float32Array(head.length);
+  const rows = head.length / width;
+  for (let row = 0; row < rows; row++) {
+    const source = (row % 2) * (rows / 2) + (row >> 1);
+    result.set(head.subarray(source * width, (source + 1) * width), row * width);
+  }
+  return result;
+}
+
+function* mergedSlices(
+  name: string,
+  base: Safetensors,
+  adapter: Safetensors | undefined,
+  headRows: number,
+): Iterable<Float32Array> {
+  const [rows = 0, width = 1] = base.tensors.get(name)?.shape ?? [];
+  const stem = name.replace(/weight$/, "");
+  const a = adapter?.tensors.has(`${stem}a`) ? adapter.read(`${stem}a`) : undefined;
+  for (let row = 0; row < rows; row += headRows) {
+    const count = Math.min(headRows, rows - row);
+    const slice = base.read(name, row * width, count * width);
+    if (adapter && a) {
+      const rank = a.length / width;
+      addLowRank(slice, width, a, adapter.read(`${stem}b`, row * rank, count * rank));
+    }
+    yield /[qk]_proj/.test(name) ? interleaveHalves(slice, width) : slice;
+  }
+}
+
+/** Writes a Q8_0 GGUF, with the adapter merged in. It blocks, so it is run in a worker. */
+export function convert(
+  { folder, adapterPath, outPath, catalogueFile }: Conversion,
+  onProgress?: (done: number, total: number) => void,
+): void {
+  const config = readJson<LlamaConfig>(folder, "config");
+  const base = new Safetensors(join(folder, "model.safetensors"));
+  const adapter = adapterPath === undefined ? undefined : new Safetensors(adapterPath);
+  const headRows = config.hidden_size / config.num_attention_heads;
+  const tensors = [...base.tensors].map(
+    ([name, { shape }]): Tensor => ({
+      name: ggufName(name),
+      shape,
+      quantized: shape.length > 1,
+      slices: () => mergedSlices(name, base, adapter, headRows),
+    }),
+  );
+  const ours = {
+    "yeanay.file": gguf.text(catalogueFile),
+    "yeanay.prompt": gguf.text(adapter ? "claim" : "chat"),
+  };
+  try {
+    writeGguf(outPath, { ...modelMetadata(folder, config), ...ours }, tensors, onProgress);
+  } finally {
+    base.close();
+    adapter?.close();
+  }
+}

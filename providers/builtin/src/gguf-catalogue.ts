@@ -1,0 +1,124 @@
+import type { CalibrationProfile } from "yeanay";
+
+export interface HubFile {
+  readonly name: string;
+  readonly bytes: number;
+  readonly sha256: string;
+}
+
+/** A Llama-architecture model on Hugging Face, pinned to a commit. */
+export interface BaseModel {
+  readonly repository: string;
+  readonly revision: string;
+  readonly weights: HubFile;
+  /** The configuration and the tokenizer. */
+  readonly support: readonly HubFile[];
+}
+
+/** A model that is converted to a GGUF on this computer. */
+export interface GgufModel {
+  readonly name: string;
+  readonly description: string;
+  readonly licence: string;
+  readonly base: BaseModel;
+  /** Our LoRA adapter, among the package's assets. A model with one is asked in the prompt of its training. */
+  readonly adapter?: { readonly asset: string; readonly sha256: string };
+  /** The size of the GGUF, rounded up. */
+  readonly installedBytes: number;
+  readonly profile?: CalibrationProfile;
+}
+
+const SMOLLM2_TOKENIZER: readonly HubFile[] = [
+  {
+    name: "tokenizer.json",
+    bytes: 2_104_556,
+    sha256: "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c",
+  },
+  {
+    name: "tokenizer_config.json",
+    bytes: 3_764,
+    sha256: "4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df",
+  },
+];
+
+const SMOLLM2_360M: BaseModel = {
+  repository: "HuggingFaceTB/SmolLM2-360M-Instruct",
+  revision: "a10cc1512eabd3dde888204e902eca88bddb4951",
+  weights: {
+    name: "model.safetensors",
+    bytes: 723_674_912,
+    sha256: "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e",
+  },
+  support: [
+    {
+      name: "config.json",
+      bytes: 846,
+      sha256: "224f72354f10d617a359cc82ad15a3c96e866b9b2ffadb81997eeea9e88e22ee",
+    },
+    ...SMOLLM2_TOKENIZER,
+  ],
+};
+
+const SMOLLM2_1_7B: BaseModel = {
+  repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+  revision: "31b70e2e869a7173562077fd711b654946d38674",
+  weights: {
+    name: "model.safetensors",
+    bytes: 3_422_777_952,
+    sha256: "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8",
+  },
+  support: [
+    {
+      name: "config.json",
+      bytes: 908,
+      sha256: "994f50b16abb4ae00880baefe03c10260b5bd608d2bf586f7056ca05a534feea",
+    },
+    ...SMOLLM2_TOKENIZER,
+  ],
+};
+
+export const DEFAULT_MODEL = "yeanay-360m";
+
+export const GGUF_MODELS = [
+  {
+    name: DEFAULT_MODEL,
+    description: "The default: SmolLM2-360M trained to decide. Made for English, and fast on a CPU.",
+    licence: "Apache-2.0 (base), MIT (adapter)",
+    base: SMOLLM2_360M,
+    adapter: {
+      asset: "yeanay-360m.safetensors",
+      sha256: "4ee1e3c1a75ff0617c109bb0550321f676f5f4833bb8539c5c874a1674236696",
+    },
+    installedBytes: 387_000_000,
+    profile: { version: 1, yesNo: { scale: 0.5, bias: 0 } },
+  },
+  {
+    name: "smollm2-360m",
+    description: "A stock chat model that is too small to decide well. For speed baselines.",
+    licence: "Apache-2.0",
+    base: SMOLLM2_360M,
+    installedBytes: 387_000_000,
+  },
+  {
+    name: "smollm2-1.7b",
+    description: "A stock chat model. Slower and less accurate than the default.",
+    licence: "Apache-2.0",
+    base: SMOLLM2_1_7B,
+    installedBytes: 1_821_000_000,
+  },
+] as const satisfies readonly GgufModel[];
+
+export type GgufModelName = (typeof GGUF_MODELS)[number]["name"];
+
+export function findGgufModel(name: string): GgufModel | undefined {
+  return GGUF_MODELS.find((model) => model.name === name);
+}
+
+/** The version of an installed model's name and metadata. */
+const INSTALL_FORMAT = 1;
+
+/** Holds both checksums, so that new weights are installed beside the old ones and never over them. */
+export function ggufFileName({ name, base, adapter }: GgufModel): string {
+  const checksums = [base.weights, ...(adapter ? [adapter] : [])].map(({ sha256 }) => sha256.slice(0, 12));
+  return `${name}.${checksums.join(".")}.v${INSTALL_FORMAT}.gguf`;
+}

@@ -1,0 +1,98 @@
+import { createHash } from "node:crypto";
+import { createReadStream, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { ProviderError } from "yeanay/provider";
+import { findGgufModel, GGUF_MODELS, type GgufModel, ggufFileName } from "./gguf-catalogue";
+import { diskFailure, gigabytes, sizeOf } from "./install/disk";
+import { download, type Transfer } from "./install/download";
+import { ggufPath, installGguf } from "./install/install-gguf";
+import { withLock } from "./install/lock";
+
+/** Where a GGUF is, or will be once it is installed. */
+export interface GgufSource {
+  readonly name: string;
+  readonly path: string;
+  readonly fingerprint: string;
+  readonly catalogued?: GgufModel;
+  /** Missing for a file of the user's own. */
+  readonly install?: (transfer: Transfer) => Promise<void>;
+  /** What to do when the file is not there. */
+  readonly missing: string;
+}
+
+export function resolveSource(model: string, cacheDir: string, sha256: string | undefined): GgufSource {
+  const catalogued = findGgufModel(model);
+  if (catalogued) return catalogueSource(catalogued, cacheDir);
+  if (/^https?:\/\//i.test(model)) return urlSource(new URL(model), cacheDir, sha256);
+  return fileSource(
+    model.startsWith("file:") ? fileURLToPath(model) : resolve(model.replace(/^~(?=[/\\])/, homedir())),
+  );
+}
+
+function catalogueSource(model: GgufModel, cacheDir: string): GgufSource {
+  return {
+    name: model.name,
+    path: ggufPath(model, cacheDir),
+    fingerprint: ggufFileName(model),
+    catalogued: model,
+    install: (transfer) => installGguf(model, cacheDir, transfer),
+    missing: `${model.name} is not installed. Pass download: true and await client.ready() to fetch it (${gigabytes(model.base.weights.bytes)}).`,
+  };
+}
+
+function urlSource(url: URL, cacheDir: string, sha256: string | undefined): GgufSource {
+  // The address of a file's page on Hugging Face, which is what a browser shows, gives HTML.
+  if (url.hostname === "huggingface.co")
+    url.pathname = url.pathname.replace(/^(\/[^/]+\/[^/]+)\/blob\//, "$1/resolve/");
+  const name =
+    basename(url.pathname)
+      .replace(/\.gguf$/i, "")
+      .replace(/[^\w.-]/g, "_")
+      .slice(0, 100) || "model";
+  const fingerprint = sha256?.toLowerCase() ?? createHash("sha256").update(url.href).digest("hex");
+  const path = join(cacheDir, "models", `${name}.${fingerprint.slice(0, 12)}.gguf`);
+  const file = {
+    url: url.href,
+    path,
+    sha256,
+    verify: (part: string) => requireGguf(part, `The download from ${url.host}`),
+  };
+  return {
+    name,
+    path,
+    fingerprint,
+    install: (transfer) =>
+      withLock(path, transfer.signal, (signal) => download(file, { ...transfer, signal })).catch((error) => {
+        throw diskFailure(error, dirname(path));
+      }),
+    missing: `${name} is not downloaded. Pass download: true and await client.ready() to fetch it.`,
+  };
+}
+
+function fileSource(path: string): GgufSource {
+  const names = GGUF_MODELS.map(({ name }) => name).join(", ");
+  return {
+    name: basename(path).replace(/\.gguf$/i, ""),
+    path,
+    fingerprint: `${path}:${statSync(path, { throwIfNoEntry: false })?.size}`,
+    missing: `There is no file at ${path}. Give a GGUF's path or URL, or a catalogue name such as ${names}.`,
+  };
+}
+
+export async function isPresent({ path }: GgufSource): Promise<boolean> {
+  return (await sizeOf(path)) !== undefined;
+}
+
+export async function requireGguf(path: string, label: string = path): Promise<void> {
+  const magic = await text(createReadStream(path, { end: 3 })).catch((error: Error) => {
+    throw new ProviderError("not_installed", `${label} cannot be read (${error.message}).`);
+  });
+  if (magic !== "GGUF")
+    throw new ProviderError(
+      "not_installed",
+      `${label} is not a GGUF file. Use a model in llama.cpp's GGUF format.`,
+    );
+}

@@ -1,0 +1,69 @@
+import { once } from "node:events";
+import { rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import type { Conversion } from "../convert/convert";
+import { type GgufModel, ggufFileName } from "../gguf-catalogue";
+import { assetPath, workerPath } from "../package-files";
+import { diskFailure, requireSpace, sizeOf } from "./disk";
+import { download, hubUrl, type Transfer } from "./download";
+import { withLock } from "./lock";
+
+export function ggufPath(model: GgufModel, cacheDir: string): string {
+  return join(cacheDir, "models", ggufFileName(model));
+}
+
+/** Holds the base model until it is converted, and stays for the next attempt if that is interrupted. */
+export function stagingPath(model: GgufModel, cacheDir: string): string {
+  return `${ggufPath(model, cacheDir)}.staging`;
+}
+
+/** Downloads a catalogue model's base, converts it, and keeps only the GGUF. */
+export async function installGguf(model: GgufModel, cacheDir: string, transfer: Transfer): Promise<void> {
+  const path = ggufPath(model, cacheDir);
+  const folder = stagingPath(model, cacheDir);
+  const { repository, revision, weights, support } = model.base;
+  try {
+    await withLock(path, transfer.signal, async (signal) => {
+      if ((await sizeOf(path)) !== undefined) return;
+      const weightsPath = join(folder, weights.name);
+      const have = (await sizeOf(weightsPath)) ?? (await sizeOf(`${weightsPath}.part`)) ?? 0;
+      await requireSpace(cacheDir, weights.bytes - have + model.installedBytes);
+      for (const file of [...support, weights]) {
+        await download(
+          { ...file, url: hubUrl(repository, revision, file.name), path: join(folder, file.name) },
+          { ...transfer, signal },
+        );
+      }
+      const outPath = join(folder, "converted.part");
+      const adapterPath = model.adapter && assetPath(model.adapter.asset);
+      await convertInWorker(
+        { folder, adapterPath, outPath, catalogueFile: ggufFileName(model) },
+        model.name,
+        { ...transfer, signal },
+      );
+      await rename(outPath, path);
+      await rm(folder, { recursive: true });
+    });
+  } catch (error) {
+    transfer.signal.throwIfAborted();
+    throw diskFailure(error, cacheDir);
+  }
+}
+
+async function convertInWorker(
+  workerData: Conversion,
+  name: string,
+  { signal, onProgress }: Transfer,
+): Promise<void> {
+  const worker = new Worker(workerPath("convert"), { workerData, execArgv: [] });
+  worker.on("message", ({ done, total }) => onProgress({ stage: "convert", name, done, total }));
+  try {
+    const [code] = await once(worker, "exit", { signal });
+    if (code !== 0) throw new Error(`the converter ended with code ${code}`);
+  } catch (error) {
+    await worker.terminate();
+    await rm(workerData.outPath, { force: true });
+    throw error;
+  }
+}
