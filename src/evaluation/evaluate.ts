@@ -1,0 +1,64 @@
+import pLimit from "p-limit";
+import * as z from "zod/mini";
+import type { BaseClient } from "../client/base-client";
+import { callSafely } from "../client/events";
+import { type CallOptions, callShape } from "../client/options";
+import { type CalibrationProfile, profileSchema } from "../policy/calibration";
+import { judge } from "../policy/verdict";
+import { optionError } from "../questions/errors";
+import { functionSchema, parseOptions, wholeNumber } from "../questions/parse";
+import { MAX_DEPTH } from "../window/message";
+import { type LabelledCase, questionOf, toCase } from "./cases";
+import { type CaseResult, type Evaluation, reportOn } from "./report";
+
+export interface EvaluateOptions extends CallOptions {
+  /** How many cases are asked at once, 1 to 64. Default: 1. */
+  concurrency?: number;
+  /** Called after each case. */
+  onProgress?: (done: number, total: number) => void;
+}
+
+const evaluateOptions = z.strictObject({
+  ...callShape,
+  concurrency: z.optional(wholeNumber(1, 64)),
+  onProgress: z.optional(functionSchema<(done: number, total: number) => void>()),
+});
+
+/** Asks every case and reports how the provider did. The model reads all of a case's messages, unless `depth` is given. */
+export function evaluate(
+  client: Pick<BaseClient, "ask">,
+  cases: readonly LabelledCase[],
+  options: EvaluateOptions = {},
+): Promise<Evaluation> {
+  const { concurrency = 1, onProgress, depth = MAX_DEPTH, ...call } = parseOptions(evaluateOptions, options);
+  if (!Array.isArray(cases) || cases.length === 0) throw optionError("cases", "expected at least one case");
+  const checked = cases.map((value, index) => toCase(value, `Case ${index + 1}`));
+  let done = 0;
+  const asking = pLimit(concurrency).map(checked, async (labelled): Promise<CaseResult> => {
+    const answer = await client.ask(questionOf(labelled), { ...call, depth, messages: labelled.messages });
+    callSafely((count) => onProgress?.(count, checked.length), ++done);
+    return { case: labelled, answer };
+  });
+  return asking.then(reportOn);
+}
+
+/** What an evaluation would have given with a profile, and a threshold of 0.5. It asks nothing. */
+export function rescore({ results }: Pick<Evaluation, "results">, profile: CalibrationProfile): Evaluation {
+  const judging = { profile: parseOptions(profileSchema, profile, "profile"), threshold: 0.5 };
+  return reportOn(
+    results.map((result) => {
+      const { answer } = result;
+      if (answer.status === "unanswered") return result;
+      const raw =
+        "probability" in answer
+          ? { probability: answer.rawProbability }
+          : { probabilities: answer.rawProbabilities };
+      const rejudged = judge(
+        questionOf(result.case),
+        { ...raw, binary: answer.basis === "binary" },
+        { ...answer, ...judging },
+      );
+      return { ...result, answer: rejudged as CaseResult["answer"] };
+    }),
+  );
+}

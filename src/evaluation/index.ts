@@ -1,0 +1,10 @@
+/**
+ * Measures a provider on labelled cases, and fits a calibration profile to it.
+ *
+ * @module yeanay/evaluation
+ */
+export { type CalibrateOptions, calibrate } from "./calibrate";
+export { type LabelledCase, parseCases } from "./cases";
+export { type EvaluateOptions, evaluate, rescore } from "./evaluate";
+export type { CaseResult, Evaluation, Metrics, ReliabilityBin } from "./report";
+export type { Estimate } from "./statistics";
