@@ -24,7 +24,7 @@ export { defineProvider, type ProviderDefinition, type ProviderOptions } from ".
 export { type Connection, connect, type Service } from "./http/connect";
 export type { ApiKey, OwnServerOptions, RemoteOptions } from "./http/options";
 export type { Errand, RemoteServer } from "./http/remote-server";
-export type { HttpReply } from "./http/reply";
+export { field, type HttpReply } from "./http/reply";
 export { Warmer } from "./http/warmer";
 export {
   ChatReader,

@@ -13,9 +13,10 @@ export interface RefusalContext {
 }
 
 const OVERFLOW =
-  /max_tokens_exceeded|exceeds? (?:the )?max_length|context[ _-](?:length|size|window|overflow)|maximum (?:model|context)|(?:prompt|input|state)\b.{0,60}(?:too (?:long|large)|exceeds?)|too many tokens/i;
-const TOO_MANY_OPTIONS =
-  /(?:too many|at most|more than|up to|between|maximum|\d ?(?:[–-]|to) ?\d).{0,40}(?:options|choices|labels|levels|criteria|candidates|questions)|(?:options|choices|labels|levels|criteria|candidates|questions).{0,40}(?:too many|at most|between|exceed|\d ?(?:[–-]|to) ?\d)/i;
+  /max_tokens_exceeded|exceeds? (?:the )?max_length|context[ _-](?:length|size|window|overflow)|maximum (?:model|context)|(?:prompt|input|state)\b.{0,60}(?:too (?:long|large)|exceeds?)|too many tokens|(?:has|is) [\d,]+ tokens/i;
+const COUNTED = /options|choices|labels|levels|criteria|candidate|question/i;
+const OVER_LIMIT =
+  /too many|at most|more than|up to|between|maximum|exceed|limit|slots|\d ?(?:[–-]|to|and) ?\d/i;
 const UNKNOWN_MODEL =
   /model_not_found|(?:unknown|invalid|unrecognized|no such|valid|no) models?\b|no endpoints found|\bmodel\b.{0,120}(?:not (?:found|exist|loaded|available)|is required|field required|must be one of)|missing.{0,20}\bmodel\b/i;
 const WRONG_KIND =
@@ -65,7 +66,7 @@ function requestFault({ status, complaint }: HttpReply): Reason {
   if (WRONG_KIND.test(complaint)) return "wrong_endpoint";
   if (UNKNOWN_MODEL.test(complaint)) return "unknown_model";
   if (status < 400 || [404, 405, 410, 415].includes(status)) return "wrong_endpoint";
-  return TOO_MANY_OPTIONS.test(complaint) ? "too_large" : "invalid_response";
+  return COUNTED.test(complaint) && OVER_LIMIT.test(complaint) ? "too_large" : "invalid_response";
 }
 
 function adviceFor(reason: Reason, reply: HttpReply, context: RefusalContext): string {

@@ -6,7 +6,8 @@ import { isLoading, type RefusalContext, refusalOf } from "./refusal";
 import { type HttpReply, readReply } from "./reply";
 
 const MAX_REDIRECTS = 3;
-const PROBE_LIMIT_MS = 1_000;
+/** Under the shortest time limit, so that a route that hangs does not cost the answer. */
+const PROBE_LIMIT_MS = 350;
 
 export interface ServerSetup extends Pick<RefusalContext, "keyAdvice" | "endpointAdvice"> {
   /** Where questions are posted. */
@@ -53,7 +54,7 @@ export class RemoteServer {
     return this.#send(url, signal);
   }
 
-  /** Gets a path that only some servers have. Undefined if no reply came within a second. */
+  /** Gets a path that only some servers have. Undefined if no reply came quickly. */
   async probe(path: string, signal: AbortSignal): Promise<HttpReply | undefined> {
     const scope = new Scope(signal).limit(PROBE_LIMIT_MS, { reason: "timeout", message: "" });
     const reply = await scope.run(() => this.get(path, scope.signal)).catch(() => undefined);

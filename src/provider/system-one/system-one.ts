@@ -2,6 +2,7 @@ import { logOdds } from "../../policy/odds";
 import { ProviderError } from "../../policy/provider-error";
 import type { Reading } from "../../policy/verdict";
 import type { ChoiceQuestion, Question } from "../../questions/question";
+import { estimateTokens } from "../../window/estimate";
 import type { Json, State } from "../../window/state";
 import type { ProviderRequest, Usage } from "../contract";
 import { rootPath } from "../http/address";
@@ -10,6 +11,7 @@ import type { Errand, RemoteServer } from "../http/remote-server";
 import { field } from "../http/reply";
 import { readByOption } from "../readout/chat-reader";
 import { SAMPLE } from "../sample";
+import { SilentCutGuard } from "./silent-cut";
 import { isWide, PORTABLE_LIMITS, type RequestLimits, splitToFit } from "./split";
 import { readAnswer, wireQuestion, wireState } from "./wire";
 
@@ -35,6 +37,7 @@ type Asking = Errand & Pick<ProviderRequest, "state"> & Partial<Pick<ProviderReq
 export class SystemOne {
   readonly #setup: SystemOneSetup;
   readonly #limits: RequestLimits;
+  readonly #cutGuard = new SilentCutGuard();
   #refusedOptions = Number.POSITIVE_INFINITY;
 
   constructor(setup: SystemOneSetup) {
@@ -50,7 +53,8 @@ export class SystemOne {
     const [first, second] = request.questions;
     if (first?.kind === "choice" && !second && isWide(first, this.#limits))
       return this.#askWide(first, request);
-    return this.#ask(request.questions, request);
+    await this.#askInParts(0, request.questions.length, request);
+    return [];
   }
 
   /** Asks the fixed sample, which makes a cold server load its model. */
@@ -72,7 +76,23 @@ export class SystemOne {
     if (typeof answers !== "object" || !answers)
       throw server.unreadable(Boolean(field(reply.body, "choices")));
     asking.addUsage?.(usageOf(field(reply.body, "usage")));
+    await this.#cutGuard.check(server, reply.body, questions, asking);
     return questions.map((question, index) => readAnswer(question, field(answers, `q${index}`)));
+  }
+
+  /** Some servers put all questions in one prompt. Where they outweigh the window, they are what must shrink. */
+  async #askInParts(start: number, end: number, request: ProviderRequest): Promise<void> {
+    const questions = request.questions.slice(start, end);
+    try {
+      const readings = await this.#ask(questions, request);
+      for (const [index, reading] of readings.entries()) if (reading) request.settle(start + index, reading);
+    } catch (error) {
+      if (!isTooLarge(error) || questions.length === 1) throw error;
+      if (error.tokenBudget && estimateTokens(JSON.stringify(questions)) < request.stateTokens) throw error;
+      const middle = (start + end) >> 1;
+      await this.#askInParts(start, middle, request);
+      await this.#askInParts(middle, end, request);
+    }
   }
 
   /** A server that refuses this many options is asked about each as a statement, from then on. */
@@ -81,8 +101,7 @@ export class SystemOne {
       try {
         return await this.#ask([question], request);
       } catch (error) {
-        if (!(error instanceof ProviderError) || error.reason !== "too_large" || error.tokenBudget)
-          throw error;
+        if (!isTooLarge(error) || error.tokenBudget) throw error;
         this.#refusedOptions = question.options.length;
       }
     }
@@ -95,6 +114,10 @@ export class SystemOne {
     }
     return [await readByOption(question, async () => logOdds(probabilities.shift() as number))];
   }
+}
+
+function isTooLarge(error: unknown): error is ProviderError {
+  return error instanceof ProviderError && error.reason === "too_large";
 }
 
 function usageOf(usage: unknown): Usage {
