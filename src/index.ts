@@ -9,7 +9,7 @@ export type { ClientEvents, DebugEntry } from "./client/events";
 export type { AskOptions, CallDefaults, CallOptions, PrepareOptions, ProviderChoice } from "./client/options";
 export type { Availability, Phase } from "./client/route";
 export type { TestReport } from "./client/self-test";
-export { DecisionClient } from "./decision-client";
+export { type ClientOptions, DecisionClient } from "./decision-client";
 export type { CalibrationProfile } from "./policy/calibration";
 export type {
   Answer,
@@ -35,6 +35,18 @@ export {
   type YesNoQuestion,
 } from "./questions/question";
 export type { Failure, Reason } from "./questions/reason";
+export { type CompileOptions, compile, type Template } from "./template/compile";
+export type { Character, Macro, MacroValue } from "./template/context";
+export type { Diagnostic, DiagnosticCode, Place } from "./template/diagnostic";
+export { lint } from "./template/lint";
+export type { Delimiters } from "./template/syntax";
+export type { CacheOptions, CacheStore } from "./turn/cache";
+export type { TurnDefaults, TurnOptions } from "./turn/options";
+export type { HeldBy, StatementReport, StatementStatus } from "./turn/report";
+export type { Snapshot } from "./turn/snapshot";
+export type { BranchReport, Trial } from "./turn/trial";
+export type { TemplateInput, Turn } from "./turn/turn";
+export type { Plan, PlanAnswers } from "./turn/turn-plan";
 export { buildWindow, type MessageWindow, type WindowOptions } from "./window/build-window";
 export type { Message, MessagePart, WindowMessage } from "./window/message";
 export type { Json, JsonObject } from "./window/state";

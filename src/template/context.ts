@@ -29,7 +29,7 @@ export interface TemplateContext {
   readonly persona: string;
   readonly model: string;
   readonly chatId: string;
-  input(): string;
+  readonly input: string;
   /** By lower-case name. */
   readonly macros: ReadonlyMap<string, Macro>;
   /** Parses a card field. */
@@ -54,7 +54,7 @@ const TEXT_MACROS = new Map<string, (context: TemplateContext, character: Charac
   ["username", ({ user }) => user],
   ["characters", ({ characters }) => namesOf(characters)],
   ["group", ({ characters }, character) => namesOf(characters.filter((other) => other !== character))],
-  ["input", (context) => context.input()],
+  ["input", ({ input }) => input],
   ["model", ({ model }) => model],
   ["chatid", ({ chatId }) => chatId],
   ["newline", () => "\n"],

@@ -70,7 +70,6 @@ export interface Word {
   readonly type: "word";
   readonly macro: MacroNode;
   readonly text: string;
-  readonly description?: readonly Node[];
 }
 
 export type StatementKind = "yesNo" | "choice";

@@ -48,7 +48,7 @@ export interface TurnAccess {
   readonly phase: Phase;
   readonly char: string | undefined;
   readonly user: string | undefined;
-  /** The host's own objects, other fields included. A bare name has become `{ name }`. */
+  /** Copies of the host's objects, other fields included. A bare name has become `{ name }`. */
   readonly characters: readonly Character[];
   readonly signal: AbortSignal | undefined;
   /** Rises by one with each new turn. A swipe, an edit of the newest message and `afterReply()` keep it. */

@@ -1,0 +1,40 @@
+import * as z from "zod/mini";
+import { optionError } from "../questions/errors";
+import { parseOptions } from "../questions/parse";
+import { type Diagnostic, Diagnostics } from "./diagnostic";
+import { limitError, MAX_TEMPLATE_LENGTH } from "./limits";
+import { parse } from "./parse";
+import type { Delimiters, Node } from "./syntax";
+
+export const NODES: unique symbol = Symbol.for("yeanay.template");
+
+/** A parsed template, which any turn of any client can render. */
+export interface Template {
+  readonly source: string;
+  /** What is malformed, in order of position; at most 200. */
+  readonly diagnostics: readonly Diagnostic[];
+  /** @internal */
+  readonly [NODES]: readonly Node[];
+}
+
+export interface CompileOptions {
+  /** Which spelling is read: `{{ }}` ("braces"), `<< >>` ("angles") or "both". Default: "both". */
+  delimiters?: Delimiters;
+}
+
+export const delimitersSchema = z.optional(z.enum(["both", "braces", "angles"]));
+const optionsSchema = z.strictObject({ delimiters: delimitersSchema });
+
+/** Parses a template once. Malformed text gives diagnostics; only a template past a limit throws. */
+export function compile(source: string, options: CompileOptions = {}): Template {
+  if (typeof source !== "string") throw optionError("template", "expected a string");
+  const { delimiters = "both" } = parseOptions(optionsSchema, options);
+  if (source.length > MAX_TEMPLATE_LENGTH) throw limitError("size", MAX_TEMPLATE_LENGTH, "characters");
+  const diagnostics = new Diagnostics(source);
+  const nodes = parse(source, delimiters, diagnostics);
+  return { source, diagnostics: diagnostics.list(), [NODES]: nodes };
+}
+
+export function isTemplate(value: unknown): value is Template {
+  return typeof value === "object" && value !== null && NODES in value;
+}

@@ -1,0 +1,85 @@
+import type { Frame } from "./context";
+import { dynamicMacro } from "./macros";
+import type { Renderer, Steps } from "./render";
+import type { Condition, Decision, Operand, Test, Word } from "./syntax";
+import { collapse, compare, isTruthy } from "./values";
+
+/** The values of one condition's left sides, so that `roll == 1 || 2` rolls once. */
+type Subjects = Map<Operand, string | undefined>;
+
+export function isChoice(operand: Operand): operand is Decision {
+  return operand.type === "decision" && operand.kind === "choice";
+}
+
+export function* evaluate<Wait>(
+  condition: Condition,
+  renderer: Renderer<Wait>,
+  frame: Frame,
+  subjects?: Subjects,
+): Steps<Wait, boolean> {
+  renderer.meter.spend(1);
+  if (condition.type === "test") return yield* test(condition, renderer, frame, subjects);
+  if (condition.type === "not") return !(yield* evaluate(condition.term, renderer, frame, subjects));
+  const decisive = condition.type === "or";
+  const shared = subjects ?? new Map();
+  for (const term of condition.terms) {
+    if ((yield* evaluate(term, renderer, frame, shared)) === decisive) return decisive;
+  }
+  return !decisive;
+}
+
+function* test<Wait>(
+  { left, comparison, shorthand }: Test,
+  renderer: Renderer<Wait>,
+  frame: Frame,
+  subjects?: Subjects,
+): Steps<Wait, boolean> {
+  const named =
+    shorthand && comparison?.right.type === "word" ? lookUp(comparison.right, renderer) : undefined;
+  if (named !== undefined) return isTruthy(named);
+  const a = subjects?.has(left) ? subjects.get(left) : yield* read(left, comparison?.right, renderer, frame);
+  subjects?.set(left, a);
+  if (a === undefined) return false;
+  // A choice that was answered is true even if its option is called "no".
+  if (!comparison) return isChoice(left) || isTruthy(a);
+  const { operator, right } = comparison;
+  const b = yield* read(right, left, renderer, frame);
+  if (b === undefined) return false;
+  renderer.meter.spendOn(a);
+  return isChoice(left) || isChoice(right)
+    ? compare(collapse(a), operator, collapse(b))
+    : compare(a, operator, b);
+}
+
+function* read<Wait>(
+  operand: Operand,
+  other: Operand | undefined,
+  renderer: Renderer<Wait>,
+  frame: Frame,
+): Steps<Wait, string | undefined> {
+  if (operand.type === "unset") return undefined;
+  if (operand.type === "word") return lookUp(operand, renderer) ?? operand.text;
+  if (operand.type === "text") {
+    const isOption = operand.literal && other && isChoice(other);
+    return isOption ? renderer.statement(operand.nodes, frame) : yield* renderer.text(operand.nodes, frame);
+  }
+  const statement = renderer.statement(operand.statement, frame);
+  for (;;) {
+    const value = renderer.environment.decide(operand.kind, statement);
+    if (typeof value !== "object") return value;
+    yield value.wait;
+  }
+}
+
+/** The value of the macro or variable that a bare word names, if it names one. */
+export function lookUp(
+  { macro, text }: Word,
+  { context, environment, meter }: Renderer<unknown>,
+): string | undefined {
+  const args = macro.args.map((nodes) => nodes.join(""));
+  const value =
+    dynamicMacro(macro, args, context, environment, meter) ??
+    (args.length > 0 ? environment.variables.get(text) : undefined);
+  meter.spendOn(value ?? text);
+  return value;
+}

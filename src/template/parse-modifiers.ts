@@ -1,0 +1,79 @@
+import { OPERATOR, type Scanner } from "./scanner";
+import {
+  type Latch,
+  type Modifiers,
+  mergeModifiers,
+  type Node,
+  PRIORITY,
+  type StatementKind,
+} from "./syntax";
+import { isBlank } from "./values";
+
+const MAX_COUNT = 1_000;
+
+const NAME = /(?:,\s*)?([a-z_]+)\s*:/iy;
+const VALUE = /(?![a-z_]+\s*:(?!\s*(?:and|or|restrict|extend)\b))[^\s&|()=!<>:,]+/iy;
+const SUFFIX = /:\s*(\w*)/y;
+const STRAY_WORD = /(?<=\s)[\w.-]+(?=[\s)]|$)/y;
+const EXTENDS = new Map([
+  ["and", false],
+  ["restrict", false],
+  ["or", true],
+  ["extend", true],
+]);
+
+type Written = Modifiers<readonly Node[]>;
+
+/** Reads what follows a statement's closing quote. What cannot be used is skipped, with a warning. */
+export function readModifiers(scanner: Scanner, kind: StatementKind, depth: number): Written {
+  let modifiers: Written = {};
+  let joins: boolean | undefined;
+  while (!scanner.peek(OPERATOR)) {
+    const start = scanner.at;
+    const name = scanner.take(NAME)?.[1]?.toLowerCase();
+    if (!name && !scanner.take(STRAY_WORD)) break;
+    const value = name ? (scanner.quoted(depth) ?? scanner.take(VALUE)?.[0] ?? "") : "";
+    const read = toModifier(name, value, kind);
+    if (typeof read === "string")
+      scanner.warn("ignored_modifier", start, `This modifier is ignored: ${read}.`);
+    else modifiers = mergeModifiers(modifiers, read);
+    const suffix = readSuffix(scanner);
+    joins ??= suffix;
+  }
+  const { latch } = modifiers;
+  return latch && joins !== undefined ? { ...modifiers, latch: { ...latch, extends: joins } } : modifiers;
+}
+
+function readSuffix(scanner: Scanner): boolean | undefined {
+  const suffix = scanner.take(SUFFIX);
+  const joins = EXTENDS.get(suffix?.[1]?.toLowerCase() ?? "");
+  if (suffix && joins === undefined)
+    scanner.warn(
+      "ignored_modifier",
+      suffix.index,
+      "This suffix is ignored: use :and, :restrict, :or or :extend.",
+    );
+  return joins;
+}
+
+/** The modifier, or what is wrong with it. */
+function toModifier(name: string | undefined, value: string | Node[], kind: StatementKind): Written | string {
+  if (name === "until" || name === "while") return toLatch(name, value, kind);
+  const text = [value].flat().join("").trim().toLowerCase();
+  if (name === "priority") {
+    return Object.hasOwn(PRIORITY, text)
+      ? { priority: PRIORITY[text as keyof typeof PRIORITY] }
+      : "priority is high, medium or low";
+  }
+  if (name !== "sticky" && name !== "cooldown" && name !== "every")
+    return "write sticky:, cooldown:, every:, priority:, until: or while:";
+  return /^0*[1-9]\d*$/.test(text)
+    ? { [name]: Math.min(Number(text), MAX_COUNT) }
+    : `${name} takes a whole number of turns, from 1`;
+}
+
+function toLatch(word: Latch["word"], statement: string | Node[], kind: StatementKind): Written | string {
+  if (kind === "choice") return `${word} is for yes/no statements only`;
+  if (typeof statement === "string" || isBlank(statement)) return `${word} takes a statement in quotes`;
+  return { latch: { word, statement, extends: word === "while" } };
+}

@@ -1,0 +1,128 @@
+import { NO_PROVIDER, type Phase, type Route } from "../client/route";
+import { type Answer, unanswered, withThreshold } from "../questions/answer";
+import type { Question } from "../questions/question";
+import type { State } from "../window/state";
+import { type AnswerCache, cacheKey, type Lookup } from "./cache";
+import { digest } from "./digest";
+import type { Result } from "./report";
+
+/** Who is asked about what. Questions with equal targets travel together. */
+export interface Target {
+  readonly route: Route | undefined;
+  readonly state: State;
+  readonly phase: Phase;
+  /** A caller's own, counted from when its batch is sent. */
+  readonly deadlineMs?: number | undefined;
+  /** The digest of the model and the state. */
+  readonly subject: string;
+}
+
+export interface BatcherOptions {
+  readonly cache: AnswerCache;
+  /** False for a trial. */
+  readonly saves: boolean;
+  readonly deadlineMs: number | undefined;
+  readonly signal: AbortSignal | undefined;
+}
+
+interface Request extends Lookup {
+  resolve(result: Result): void;
+}
+
+interface Batch {
+  readonly target: Target;
+  readonly requests: Request[];
+}
+
+interface Clock {
+  readonly deadlineMs: number | undefined;
+  readonly startedAt: number;
+}
+
+export function toTarget(target: Omit<Target, "subject">): Target {
+  return { ...target, subject: target.route ? digest([target.route.fingerprint, target.state]) : "" };
+}
+
+/** Collects a turn's questions into one call for each target, and asks each of them once. */
+export class Batcher {
+  readonly #options: BatcherOptions;
+  readonly #waiting = new Map<string, Batch>();
+  readonly #asked = new Map<string, Promise<Result>>();
+  #startedAt: number | undefined;
+
+  constructor(options: BatcherOptions) {
+    this.#options = options;
+  }
+
+  /** The result, if it can be had without asking anyone. */
+  known(target: Target, question: Question): Result | undefined {
+    if (!target.route) return { answer: unanswered(question, NO_PROVIDER) };
+    const answer = this.#options.cache.peek(cacheKey(target.subject, question));
+    return answer && { answer: fitTo(question, answer), cached: true };
+  }
+
+  /** Adds a question to the next `send()`. */
+  async request(target: Target, question: Question): Promise<Result> {
+    const key = cacheKey(target.subject, question);
+    const batchKey = `${target.phase} ${target.deadlineMs} `;
+    let asking = this.#asked.get(batchKey + key);
+    if (!asking) {
+      const known = this.known(target, question);
+      if (known) return known;
+      const batch = this.#waiting.get(batchKey + target.subject) ?? { target, requests: [] };
+      this.#waiting.set(batchKey + target.subject, batch);
+      asking = new Promise((resolve) => batch.requests.push({ key, question, resolve }));
+      this.#asked.set(batchKey + key, asking);
+    }
+    const { answer, cached } = await asking;
+    return { answer: fitTo(question, answer), cached };
+  }
+
+  send(): void {
+    for (const batch of this.#waiting.values()) void this.#run(batch);
+    this.#waiting.clear();
+  }
+
+  async #run({ target, requests }: Batch): Promise<void> {
+    const { cache, saves, signal } = this.#options;
+    const { state, phase } = target;
+    const route = target.route as Route;
+    const clock = this.#clock(target);
+    const left = clock.startedAt + (clock.deadlineMs ?? Number.POSITIVE_INFINITY) - performance.now();
+    // Half, so that a store that hangs leaves the model some time.
+    const stored = cache.usesStore ? await cache.load(requests, left / 2, signal) : undefined;
+    const open = requests.filter(({ key }) => !stored?.has(key));
+    const questions = open.map(({ question }) => question);
+    const answers = await route.ask({ state, questions, phase, signal, ...clock });
+    for (const [index, request] of open.entries()) {
+      const { question } = request;
+      const hasOwn = question.kind === "yesNo" && question.threshold !== undefined;
+      // Others share the answer, so it goes back to the model's threshold.
+      const answer = withThreshold(answers[index] as Answer, hasOwn ? route.settings().threshold : undefined);
+      if (saves && answer.status === "answered") cache.save(request, answer);
+      request.resolve({ answer });
+    }
+    // Only now, so that everyone's next round starts in the same tick.
+    for (const { key, resolve } of requests) {
+      const answer = stored?.get(key);
+      if (answer) resolve({ answer, cached: true });
+    }
+  }
+
+  /** The turn's deadline runs from its first batch. A caller's own replaces it only where that ends sooner. */
+  #clock(target: Target): Clock {
+    const now = performance.now();
+    const { deadlineMs } = this.#options;
+    const own = { deadlineMs: target.deadlineMs, startedAt: now };
+    if (own.deadlineMs !== undefined && deadlineMs === undefined) return own;
+    this.#startedAt ??= now;
+    const endsSooner = now + (own.deadlineMs ?? Number.NaN) < this.#startedAt + (deadlineMs ?? 0);
+    return endsSooner ? own : { deadlineMs, startedAt: this.#startedAt };
+  }
+}
+
+/** A shared answer, with the threshold and the fallback of one of its users. */
+function fitTo(question: Question, answer: Answer): Answer {
+  if (answer.status === "unanswered") return unanswered(question, answer, answer.provider);
+  return question.kind === "yesNo" ? withThreshold(answer, question.threshold) : answer;
+}

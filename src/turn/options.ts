@@ -1,0 +1,82 @@
+import * as z from "zod/mini";
+import { type CallOptions, callShape } from "../client/options";
+import { functionSchema, wholeNumber } from "../questions/parse";
+import { type CompileOptions, delimitersSchema } from "../template/compile";
+import type { Character, Macro, MacroValue } from "../template/context";
+import type { Message } from "../window/message";
+import { messagesSchema } from "../window/options";
+import type { Snapshot } from "./snapshot";
+
+/** What a turn may set for itself, and a client for all its turns. */
+export interface TurnDefaults extends CompileOptions {
+  /** How many statements a turn's templates and lorebooks may use, 1 to 255. Default: 32. */
+  maxStatements?: number;
+}
+
+export interface TurnOptions extends CallOptions, TurnDefaults {
+  /** The chat so far, oldest first. Only its end is read. */
+  messages: readonly Message[];
+  /** Everyone in the chat but the user, as names or with their cards. Default: `char` alone. */
+  characters?: readonly (string | Character)[];
+  /** The user's persona: the value of `{{persona}}`, expanded as a card field is. */
+  persona?: string | null;
+  /** The value of `{{input}}`. Default: the newest user message. */
+  input?: string | null;
+  /** The value of `{{model}}`: the model that writes the reply. Default: empty. */
+  model?: string | null;
+  /** The value of `{{chatId}}`. Default: empty. */
+  chatId?: string | number | null;
+  /** Variables by name. They win over the snapshot's. */
+  variables?: Readonly<Record<string, MacroValue | null | undefined>>;
+  /** The host's own macros by name, in any letter case. One with a built-in name replaces it. */
+  macros?: Readonly<Record<string, Macro | null | undefined>>;
+  /** The previous turn's snapshot, or its JSON text. A damaged one throws. */
+  snapshot?: Snapshot | string | null;
+}
+
+export const DEFAULT_MAX_STATEMENTS = 32;
+
+export const turnDefaultsShape = {
+  maxStatements: z.optional(wholeNumber(1, 255)),
+  delimiters: delimitersSchema,
+};
+
+const text = z.nullish(z.string());
+const values = [z.string(), z.number(), z.boolean()] as const;
+const characterSchema = z.looseObject({
+  name: z.string(),
+  description: text,
+  personality: text,
+  backstory: text,
+  appearance: text,
+  scenario: text,
+  example: text,
+});
+const withName = z.transform((character: unknown) =>
+  typeof character === "string" ? { name: character } : character,
+);
+
+export const turnSchema = z.strictObject({
+  ...callShape,
+  ...turnDefaultsShape,
+  messages: messagesSchema,
+  characters: z.optional(z.array(z.pipe(withName, characterSchema))),
+  persona: text,
+  input: text,
+  model: text,
+  chatId: z.nullish(z.union([z.string(), z.number()], "expected text or a number")),
+  variables: z.optional(
+    z.record(z.string(), z.nullish(z.union(values, "expected text, a number or a boolean"))),
+  ),
+  macros: z.optional(
+    z.record(
+      z.string(),
+      z.nullish(
+        z.union([...values, functionSchema<Macro>()], "expected text, a number, a boolean or a function"),
+      ),
+    ),
+  ),
+  snapshot: z.optional(z.unknown()),
+});
+
+export type ParsedTurnOptions = z.infer<typeof turnSchema> & CallOptions;

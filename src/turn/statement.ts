@@ -1,0 +1,94 @@
+import { MAX_OUTCOMES } from "../questions/builders";
+import { type ChoiceOption, NONE_OF_THESE, type Question } from "../questions/question";
+import type { Place } from "../template/diagnostic";
+import type { Use } from "../template/plan";
+import { type Modifiers, mergeModifiers, PRIORITY, type StatementKind } from "../template/syntax";
+import { shortDigest } from "./digest";
+import type { Result } from "./report";
+
+/** Who wants a statement. The prompt spends the budget before lorebooks do. */
+export interface Origin {
+  readonly source: string;
+  readonly tier: "prompt" | "lore";
+}
+
+/** All the uses of one statement in a turn, and how far its asking has come. */
+export class Statement {
+  readonly kind: StatementKind;
+  readonly text: string;
+  readonly source: string;
+  readonly place: Place | undefined;
+  modifiers: Modifiers = {};
+  /** False while it is only some other statement's `until` or `while`. */
+  used = false;
+  /** Whether rendering is sure to reach it. */
+  certain = false;
+  /** Undefined until slots are next given out. */
+  slot: boolean | undefined;
+  /** Set once it is sent, and cleared if a choice then gains an option. */
+  asking: Promise<void> | undefined;
+  result: Result | undefined;
+  /** By lower-case name. */
+  #options = new Map<string, ChoiceOption>();
+  #timerKey: string | undefined;
+
+  constructor({ kind, statement, place }: Pick<Use, "kind" | "statement" | "place">, source: string) {
+    this.kind = kind;
+    this.text = statement;
+    this.source = source;
+    this.place = place;
+  }
+
+  get timerKey(): string {
+    this.#timerKey ??= shortDigest([this.kind, this.text]);
+    return this.#timerKey;
+  }
+
+  /** False for a choice with nothing to choose from. */
+  get askable(): boolean {
+    return this.kind === "yesNo" || this.#listed() > 0;
+  }
+
+  add({ modifiers, option, nested }: Use): void {
+    this.used = true;
+    this.certain ||= !nested;
+    this.modifiers = mergeModifiers(this.modifiers, {
+      ...modifiers,
+      priority: modifiers.priority ?? PRIORITY.medium,
+    });
+    if (option) this.#offer(option);
+  }
+
+  /** Takes over what the same statement was given before the reply. */
+  inherit(earlier: Statement): void {
+    this.modifiers = earlier.modifiers;
+    this.#options = new Map(earlier.#options);
+  }
+
+  question(threshold?: number): Question {
+    const { kind, text } = this;
+    if (kind === "yesNo") return { kind, text, ...(threshold !== undefined && { threshold }) };
+    const none = this.#options.get(NONE_OF_THESE);
+    const listed = [...this.#options.values()].filter((option) => option !== none);
+    return { kind, text, options: [...listed, { ...none, name: NONE_OF_THESE }] };
+  }
+
+  #listed(): number {
+    return this.#options.size - Number(this.#options.has(NONE_OF_THESE));
+  }
+
+  #offer(option: ChoiceOption): void {
+    const key = option.name.toLowerCase();
+    const first = this.#options.get(key);
+    if (first) {
+      this.#options.set(key, { ...option, ...first });
+      return;
+    }
+    if (this.#listed() >= MAX_OUTCOMES - 1) return;
+    this.#options.set(key, option);
+    if (key === NONE_OF_THESE) return;
+    // The model never had this option to pick.
+    this.asking = undefined;
+    this.result = undefined;
+  }
+}

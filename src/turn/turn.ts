@@ -1,0 +1,129 @@
+import { optionError } from "../questions/errors";
+import { isTemplate, type Template } from "../template/compile";
+import type { Message } from "../window/message";
+import { digest } from "./digest";
+import { featureAccess } from "./feature-access";
+import type { StatementReport } from "./report";
+import { type Snapshot, toSnapshot } from "./snapshot";
+import { Stage } from "./stage";
+import type { Origin } from "./statement";
+import { runTrial, type Trial } from "./trial";
+import { TURN_ACCESS } from "./turn-access";
+import { type Plan, toPlan } from "./turn-plan";
+
+/** A template's text, or what `compile()` made of it. */
+export type TemplateInput = string | Template;
+
+/** One turn of a chat. Calls started in the same tick travel together, and share one statement budget. */
+export interface Turn {
+  /**
+   * Asks the statements that can matter, and gives the text. Trouble with the model gives the default branches;
+   * only a template past a limit rejects.
+   */
+  render(template: TemplateInput): Promise<string>;
+  render(sections: readonly TemplateInput[]): Promise<string[]>;
+  /** Gives the statements their slots, and sends nothing: they go with the next batch. */
+  plan(template: TemplateInput | readonly TemplateInput[]): Plan;
+  /** Lists what rendering this alone would ask. It asks nothing and takes no slot. */
+  preview(template: TemplateInput | readonly TemplateInput[]): StatementReport[];
+  /** Renders this alone, and tells why each branch did or did not appear. It saves no answer, timer or variable. */
+  trial(template: TemplateInput): Promise<Trial>;
+  trial(sections: readonly TemplateInput[]): Promise<Trial<string[]>>;
+  /** The same turn, seeing the reply, with a fresh budget and deadline. Another reply replaces it, as a swipe does. */
+  afterReply(reply: string | Message): Turn;
+  /** Each statement so far, before and after the reply. */
+  report(): StatementReport[];
+  /** Timers and variables as they stand, what happened after the reply included. Hand it to the next turn. */
+  snapshot(): Snapshot;
+}
+
+type Sections = TemplateInput | readonly TemplateInput[];
+
+const PROMPT: Origin = { source: "prompt", tier: "prompt" };
+
+export class StagedTurn implements Turn {
+  readonly #stage: Stage;
+  readonly #earlier: StagedTurn | undefined;
+  #next: { readonly reply: string; readonly turn: StagedTurn } | undefined;
+
+  constructor(stage: Stage, earlier?: StagedTurn) {
+    this.#stage = stage;
+    this.#earlier = earlier;
+    Object.defineProperty(this, TURN_ACCESS, { value: featureAccess(stage) });
+  }
+
+  render(template: TemplateInput): Promise<string>;
+  render(sections: readonly TemplateInput[]): Promise<string[]>;
+  render(input: Sections): Promise<string | string[]> {
+    return this.#stage.render(toSections(input), PROMPT).then((texts) => shapedLike(input, texts));
+  }
+
+  plan(input: Sections): Plan {
+    return toPlan(this.#stage, this.#stage.plan(toSections(input), PROMPT).statements);
+  }
+
+  preview(input: Sections): StatementReport[] {
+    const scratch = this.#stage.scratch();
+    scratch.plan(toSections(input), PROMPT);
+    return scratch.asker.report();
+  }
+
+  trial(template: TemplateInput): Promise<Trial>;
+  trial(sections: readonly TemplateInput[]): Promise<Trial<string[]>>;
+  trial(input: Sections): Promise<Trial<string | string[]>> {
+    return runTrial(this.#stage.scratch(), toSections(input), PROMPT).then((trial) => ({
+      ...trial,
+      text: shapedLike(input, trial.text),
+    }));
+  }
+
+  afterReply(reply: string | Message): Turn {
+    const { setting, chat } = this.#stage;
+    const message = toMessage(reply);
+    const stage = new Stage(setting, chat.withReply(message), this.#stage);
+    const key = digest(stage.window());
+    if (this.#next?.reply !== key) this.#next = { reply: key, turn: new StagedTurn(stage, this) };
+    return this.#next.turn;
+  }
+
+  report(): StatementReport[] {
+    return this.#stages().flatMap(({ asker }) => asker.report());
+  }
+
+  snapshot(): Snapshot {
+    const { start } = this.#stage.setting;
+    const { variables, timers, features } = start.memory;
+    const memory = { variables: new Map(variables), timers: new Map(timers), features: new Map(features) };
+    for (const stage of this.#stages()) stage.applyTo(memory);
+    return toSnapshot(start, memory);
+  }
+
+  /** The stages that led to this one, itself, and the latest that followed. */
+  #stages(): Stage[] {
+    const stages: Stage[] = [];
+    for (let turn = this.#earlier; turn; turn = turn.#earlier) stages.unshift(turn.#stage);
+    for (let turn: StagedTurn | undefined = this; turn; turn = turn.#next?.turn) stages.push(turn.#stage);
+    return stages;
+  }
+}
+
+function toSections(input: Sections): readonly TemplateInput[] {
+  const sections: readonly unknown[] = Array.isArray(input) ? input : [input];
+  const wrong = sections.findIndex((section) => typeof section !== "string" && !isTemplate(section));
+  if (wrong < 0) return sections as readonly TemplateInput[];
+  throw optionError(
+    Array.isArray(input) ? `template[${wrong}]` : "template",
+    "expected a string, or what compile() returned",
+  );
+}
+
+function shapedLike(input: Sections, texts: string[]): string | string[] {
+  return Array.isArray(input) ? texts : (texts[0] as string);
+}
+
+function toMessage(reply: string | Message): Message {
+  if (typeof reply === "string") return { role: "assistant", content: reply };
+  if (typeof reply !== "object" || !reply || !("content" in reply || "parts" in reply))
+    throw optionError("reply", "expected the reply's text, or a message");
+  return { ...reply, role: reply.role ?? "assistant" };
+}
