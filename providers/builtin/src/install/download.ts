@@ -26,9 +26,12 @@ const FRUITLESS_ATTEMPTS = 3;
 const RETRY_PAUSE_MS = 300;
 const PROGRESS_INTERVAL_MS = 100;
 
+export function hubOrigin(): string {
+  return process.env.HF_ENDPOINT?.trim().replace(/\/+$/, "") || "https://huggingface.co";
+}
+
 export function hubUrl(repository: string, revision: string, file: string): string {
-  const hub = process.env.HF_ENDPOINT?.trim().replace(/\/+$/, "") || "https://huggingface.co";
-  return `${hub}/${repository}/resolve/${revision}/${file}`;
+  return `${hubOrigin()}/${repository}/resolve/${revision}/${file}`;
 }
 
 /**

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
@@ -18,6 +19,24 @@ export function stagingPath(model: GgufModel, cacheDir: string): string {
   return `${ggufPath(model, cacheDir)}.staging`;
 }
 
+/** The room that an install still needs: the base and the GGUF lie side by side until it is done. */
+export async function bytesToInstall(model: GgufModel, cacheDir: string): Promise<number> {
+  const { weights } = model.base;
+  const path = join(stagingPath(model, cacheDir), weights.name);
+  const have = (await sizeOf(path)) ?? (await sizeOf(`${path}.part`)) ?? 0;
+  return weights.bytes - have + model.installedBytes;
+}
+
+/** Deletes a catalogue model, or what an interrupted install left, and says whether there was any. */
+export async function removeGguf(model: GgufModel, cacheDir: string, signal: AbortSignal): Promise<boolean> {
+  const paths = [ggufPath(model, cacheDir), stagingPath(model, cacheDir)];
+  if (!paths.some(existsSync)) return false;
+  await withLock(ggufPath(model, cacheDir), signal, () =>
+    Promise.all(paths.map((path) => rm(path, { recursive: true, force: true }))),
+  );
+  return true;
+}
+
 /** Downloads a catalogue model's base, converts it, and keeps only the GGUF. */
 export async function installGguf(model: GgufModel, cacheDir: string, transfer: Transfer): Promise<void> {
   const path = ggufPath(model, cacheDir);
@@ -26,9 +45,7 @@ export async function installGguf(model: GgufModel, cacheDir: string, transfer: 
   try {
     await withLock(path, transfer.signal, async (signal) => {
       if ((await sizeOf(path)) !== undefined) return;
-      const weightsPath = join(folder, weights.name);
-      const have = (await sizeOf(weightsPath)) ?? (await sizeOf(`${weightsPath}.part`)) ?? 0;
-      await requireSpace(cacheDir, weights.bytes - have + model.installedBytes);
+      await requireSpace(cacheDir, await bytesToInstall(model, cacheDir));
       for (const file of [...support, weights]) {
         await download(
           { ...file, url: hubUrl(repository, revision, file.name), path: join(folder, file.name) },

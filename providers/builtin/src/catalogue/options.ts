@@ -1,0 +1,47 @@
+import { type Progress, parseOptions } from "yeanay/provider";
+import * as z from "zod/mini";
+import { resolveCacheDir } from "../install/cache-dir";
+
+export interface CatalogueOptions {
+  /** Where models are kept. Default: `YEANAY_CACHE_DIR`, else `yeanay` in the user's cache folder. */
+  cacheDir?: string;
+  /** The card for a managed model, as `nvidia-smi` numbers them. Default: the one that suits the model best. */
+  gpuIndex?: number;
+}
+
+export interface TransferOptions {
+  /** Cancels. What was downloaded is kept, and the next install resumes from it. */
+  signal?: AbortSignal;
+  /** Used in place of the global `fetch`, as for a proxy. uv makes its own requests. */
+  fetch?: typeof fetch;
+}
+
+export interface InstallOptions extends TransferOptions {
+  /** Told of each file's bytes and of each other step. If it throws, the install goes on. */
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface Place {
+  readonly cacheDir: string;
+  readonly gpuIndex?: number;
+}
+
+function callback<T>(): z.ZodMiniOptional<z.ZodMiniCustom<T, T>> {
+  return z.optional(z.custom<T>((value) => typeof value === "function", "expected a function"));
+}
+
+export const placeShape = {
+  cacheDir: z.pipe(z.optional(z.string().check(z.minLength(1))), z.transform(resolveCacheDir)),
+  gpuIndex: z.optional(z.int().check(z.gte(0))),
+};
+
+export const transferShape = {
+  signal: z._default(z.instanceof(AbortSignal), () => new AbortController().signal),
+  fetch: callback<typeof fetch>(),
+};
+
+export const installShape = { ...transferShape, onProgress: callback<InstallOptions["onProgress"]>() };
+
+export function parsePlace(options: CatalogueOptions): Place {
+  return parseOptions(z.strictObject(placeShape), options);
+}
