@@ -48,6 +48,7 @@ export class Batcher {
   readonly #options: BatcherOptions;
   readonly #waiting = new Map<string, Batch>();
   readonly #asked = new Map<string, Promise<Result>>();
+  readonly #routes: (Route | undefined)[] = [];
   #startedAt: number | undefined;
 
   constructor(options: BatcherOptions) {
@@ -64,7 +65,7 @@ export class Batcher {
   /** Adds a question to the next `send()`. */
   async request(target: Target, question: Question): Promise<Result> {
     const key = cacheKey(target.subject, question);
-    const batchKey = `${target.phase} ${target.deadlineMs} `;
+    const batchKey = `${this.#numberOf(target.route)} ${target.phase} ${target.deadlineMs} `;
     let asking = this.#asked.get(batchKey + key);
     if (!asking) {
       const known = this.known(target, question);
@@ -81,6 +82,12 @@ export class Batcher {
   send(): void {
     for (const batch of this.#waiting.values()) void this.#run(batch);
     this.#waiting.clear();
+  }
+
+  /** Two providers of one model share answers, but not an account. */
+  #numberOf(route: Route | undefined): number {
+    if (!this.#routes.includes(route)) this.#routes.push(route);
+    return this.#routes.indexOf(route);
   }
 
   async #run({ target, requests }: Batch): Promise<void> {

@@ -1,0 +1,95 @@
+import { cpus } from "node:os";
+import { Liquid } from "liquidjs";
+import { compile, DecisionClient, type Message, type TemplateInput } from "yeanay";
+import { defineProvider } from "yeanay/provider";
+
+const STATEMENTS = 32;
+const ROUNDS = 25;
+const ROUND_MS = 40;
+
+const statement = (index: number): string => `{{char}} does thing ${index} in the latest message.`;
+const prose = (char: string, user: string): string =>
+  `Write the next reply as ${char}, in the voice that the card describes, and leave every choice to ${user}. ${"Keep the scene moving and the details concrete. ".repeat(6)}\n`;
+
+/** 50 KB for each `scale`, with the same 32 statements. */
+function preset(scale: number, dialect: "yeanay" | "liquid"): string {
+  const text = prose("{{char}}", "{{user}}");
+  const block = (index: number): string =>
+    dialect === "yeanay"
+      ? `{{#if decision:"${statement(index)}"}}- ${text}{{else}}+ ${text}{{/if}}.`
+      : `{% if d${index} %}- ${text}{% else %}+ ${text}{% endif %}.`;
+  return Array.from(
+    { length: STATEMENTS * scale },
+    (_, index) => text + text + block(index % STATEMENTS),
+  ).join("");
+}
+
+const chat = (length: number): Message[] =>
+  Array.from({ length }, (_, index) => ({
+    role: index % 2 ? "user" : "assistant",
+    content: `${index % 100}. ${"The road bends north past the mill. ".repeat(8)}`,
+  }));
+
+let requests = 0;
+const client = new DecisionClient({
+  char: "Mira",
+  user: "Sam",
+  provider: defineProvider({
+    id: "bench",
+    answer({ questions }) {
+      requests++;
+      return questions.map((_, index) => ({ probability: index % 2 }));
+    },
+  }),
+});
+
+/** A whole turn: made, planned, looked up in the cache and rendered. */
+const turnOf = (template: TemplateInput, messages: Message[]) => (): Promise<string> =>
+  client.turn({ messages }).render(template);
+
+const liquid = new Liquid();
+const parsed = liquid.parse(preset(1, "liquid"));
+const scope = {
+  char: "Mira",
+  user: "Sam",
+  ...Object.fromEntries(Array.from({ length: STATEMENTS }, (_, index) => [`d${index}`, index % 2 === 1])),
+};
+const [source, bigSource] = [preset(1, "yeanay"), preset(10, "yeanay")];
+const short = chat(100);
+
+const cases = {
+  "LiquidJS renderSync, 50 KB": () => liquid.renderSync(parsed, scope),
+  "turn, 50 KB": turnOf(compile(source), short),
+  "turn, 50 KB as a string": turnOf(source, short),
+  "turn, 500 KB": turnOf(compile(bigSource), short),
+  "turn, 50 KB, 100,000 messages": turnOf(compile(source), chat(100_000)),
+  "compile, 50 KB": () => compile(source),
+  "compile, 500 KB": () => compile(bigSource),
+};
+type Name = keyof typeof cases;
+
+if ((await cases["turn, 50 KB"]()) !== cases["LiquidJS renderSync, 50 KB"]())
+  throw new Error("The two engines disagree.");
+
+// Interleaved, and the median of many rounds, so that a busy machine slows every case alike.
+const samples = new Map<string, number[]>();
+for (let round = 0; round < ROUNDS; round++) {
+  for (const [name, run] of Object.entries(cases)) {
+    const startedAt = performance.now();
+    let runs = 0;
+    for (; performance.now() - startedAt < ROUND_MS; runs++) await run();
+    samples.set(name, [...(samples.get(name) ?? []), (performance.now() - startedAt) / runs]);
+  }
+}
+if (requests !== 1) throw new Error("The statements were not cached.");
+
+const ms = (name: string): number => samples.get(name)?.toSorted((a, b) => a - b)[ROUNDS >> 1] ?? Number.NaN;
+const ratio = (a: Name, b: Name, goal: string): void =>
+  console.log(`${a} / ${b}: ${(ms(a) / ms(b)).toFixed(2)} (goal: ${goal})`);
+
+console.log(`Node ${process.version}, ${cpus()[0]?.model}; preset of ${source.length} characters`);
+for (const name of samples.keys()) console.log(`${name.padEnd(32)}${ms(name).toFixed(3)} ms`);
+ratio("turn, 50 KB", "LiquidJS renderSync, 50 KB", "at most 1");
+ratio("turn, 500 KB", "turn, 50 KB", "at most about 10");
+ratio("compile, 500 KB", "compile, 50 KB", "about 10");
+ratio("turn, 50 KB, 100,000 messages", "turn, 50 KB", "about 1");
