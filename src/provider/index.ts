@@ -22,6 +22,7 @@ export type {
 } from "./contract";
 export { defineProvider, type ProviderDefinition, type ProviderOptions } from "./define-provider";
 export { type Connection, connect, type Service } from "./http/connect";
+export { findOllamaModel } from "./http/ollama";
 export type { ApiKey, OwnServerOptions, RemoteOptions } from "./http/options";
 export type { Errand, RemoteServer } from "./http/remote-server";
 export { field, type HttpReply } from "./http/reply";

@@ -5,6 +5,7 @@ import {
   type Errand,
   estimateTokens,
   field,
+  findOllamaModel,
   ProviderError,
   type ProviderRequest,
   type RemoteServer,
@@ -12,7 +13,7 @@ import {
 } from "yeanay/provider";
 import { list, type ParsedCompletion, parseCompletion } from "./completion";
 import { Dialect } from "./dialect";
-import { isSameOllamaModel, ServerFacts } from "./server-facts";
+import { ServerFacts } from "./server-facts";
 import { OPENAI_ORIGIN } from "./service";
 import { roomIfCut } from "./silent-cut";
 
@@ -83,7 +84,7 @@ export class ChatServer {
     await this.learnFacts(signal, false);
     // Other servers answer to any name, or list only some.
     if (this.facts.known.kind !== "ollama" || field(body, "data") === undefined) return;
-    if (list(field(body, "data")).some((each) => isSameOllamaModel(field(each, "id"), this.#model))) return;
+    if (findOllamaModel(list(field(body, "data")), this.#model)) return;
     throw new ProviderError(
       "unknown_model",
       `${this.#server.who} does not have that model. Get it with \`ollama pull\`.`,

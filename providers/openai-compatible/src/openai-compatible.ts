@@ -50,7 +50,7 @@ export function openaiCompatible(options: OpenaiCompatibleOptions): DecisionProv
   });
   const warmUp = (signal: AbortSignal): Promise<unknown> =>
     server.send({ messages: chatPromptStart(SAMPLE.state), think: false, maxTokens: 1 }, { signal });
-  const warmer = settings.billed ? undefined : new Warmer(connection.server, warmUp);
+  const warmer = settings.billed ? undefined : new Warmer(connection, warmUp);
   return defineProvider(
     {
       id: "openai-compatible",

@@ -1,4 +1,4 @@
-import { field, type RemoteServer } from "yeanay/provider";
+import { field, findOllamaModel, type RemoteServer } from "yeanay/provider";
 import { amount, dig, list } from "./completion";
 
 export interface Facts {
@@ -61,11 +61,6 @@ export class ServerFacts {
   }
 }
 
-export function isSameOllamaModel(name: unknown, model: string): boolean {
-  const plain = (text: string): string => text.toLowerCase().replace(/:latest$/, "");
-  return typeof name === "string" && plain(name) === plain(model);
-}
-
 function count(value: unknown): number | undefined {
   return Math.floor(amount(value) ?? 0) || undefined;
 }
@@ -83,9 +78,8 @@ function readLlamaCpp(body: unknown): Facts | undefined {
 
 function readOllama(body: unknown, model: string): Facts | undefined {
   const models = field(body, "models");
-  if (!Array.isArray(models) || models.some((each) => field(each, "loaded_instances"))) return undefined;
-  const loaded = models.find((each) => isSameOllamaModel(field(each, "model") ?? field(each, "name"), model));
-  return { kind: "ollama", context: count(field(loaded, "context_length")) };
+  if (!Array.isArray(models)) return undefined;
+  return { kind: "ollama", context: count(field(findOllamaModel(models, model), "context_length")) };
 }
 
 function readLmStudio(body: unknown, model: string): Facts | undefined {

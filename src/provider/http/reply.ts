@@ -17,10 +17,16 @@ export async function readReply(response: Response, signal: AbortSignal): Promis
   const body = parseJson(await readCapped(response, signal));
   const { ok, headers } = response;
   const error = field(body, "error");
-  const code = Number(field(error, "code"));
-  const status = ok && error ? (code >= 400 && code < 600 ? code : 500) : response.status;
+  const status = ok && error ? statusWithin(error) : response.status;
   const complaint = status < 300 ? "" : words(body, 4).slice(0, MAX_COMPLAINT_LENGTH);
   return { status, headers, body, complaint };
+}
+
+function statusWithin(error: unknown): number {
+  const code = Number(field(error, "code"));
+  if (code >= 400 && code < 600) return code;
+  // How LM Studio answers on a route that it lacks.
+  return /^Unexpected endpoint/.test(words(error, 1)) ? 404 : 500;
 }
 
 /** What stands under a key of something that may not be an object. */

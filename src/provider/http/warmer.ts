@@ -1,5 +1,7 @@
 import { CANCELLED, Scope } from "../../policy/scope";
 import type { ProviderContext, ProviderMethods } from "../contract";
+import type { Connection } from "./connect";
+import { findOllamaModel } from "./ollama";
 import type { RemoteServer } from "./remote-server";
 import { field } from "./reply";
 
@@ -13,13 +15,15 @@ const SUSPECT_COLD_AFTER_MS = 400;
 /** Gets a self-hosted server's model loaded, and knows whether it still is. */
 export class Warmer {
   readonly #server: RemoteServer;
+  readonly #model: string;
   readonly #sendSample: (signal: AbortSignal) => Promise<unknown>;
   #warmUntil = 0;
   #pausedUntil = 0;
   #loading: Scope | undefined;
 
-  constructor(server: RemoteServer, sendSample: (signal: AbortSignal) => Promise<unknown>) {
+  constructor({ server, model = "" }: Connection, sendSample: (signal: AbortSignal) => Promise<unknown>) {
     this.#server = server;
+    this.#model = model;
     this.#sendSample = sendSample;
   }
 
@@ -54,7 +58,8 @@ export class Warmer {
 
   async #seeLoadingThrough(signal: AbortSignal): Promise<void> {
     const loaded = field((await this.#server.probe("/api/ps", signal))?.body, "models");
-    if (!Array.isArray(loaded) || this.#loading || performance.now() < this.#pausedUntil) return;
+    if (!Array.isArray(loaded) || findOllamaModel(loaded, this.#model)) return;
+    if (this.#loading || performance.now() < this.#pausedUntil) return;
     this.#loading = new Scope();
     await this.#warmUp(this.#loading).catch(() => {});
     this.#loading = undefined;

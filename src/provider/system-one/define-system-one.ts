@@ -17,12 +17,10 @@ export interface SystemOneService extends Partial<Service> {
 
 /** Makes a provider for a server that speaks System One, from its user's options. */
 export function defineSystemOne(service: SystemOneService, options: RemoteOptions): DecisionProvider {
-  const { server, model, address, settings, rest, checkKey } = connect(
-    { ...SYSTEM_ONE_SERVICE, ...service },
-    options,
-  );
+  const connection = connect({ ...SYSTEM_ONE_SERVICE, ...service }, options);
+  const { server, model, address, settings, rest, checkKey } = connection;
   const protocol = new SystemOne({ server, model, limits: service.limits });
-  const warmer = settings.billed ? undefined : new Warmer(server, (signal) => protocol.warmUp(signal));
+  const warmer = settings.billed ? undefined : new Warmer(connection, (signal) => protocol.warmUp(signal));
   const answer = (request: ProviderRequest): ReturnType<SystemOne["answer"]> =>
     protocol.answer(priced(request, service.usdPerInputToken));
   return defineProvider(

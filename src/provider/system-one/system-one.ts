@@ -76,7 +76,10 @@ export class SystemOne {
     if (typeof answers !== "object" || !answers)
       throw server.unreadable(Boolean(field(reply.body, "choices")));
     asking.addUsage?.(usageOf(field(reply.body, "usage")));
-    await this.#cutGuard.check(server, reply.body, questions, asking);
+    const cut = await this.#cutGuard.suspect(server, reply.body, asking);
+    if (cut && questions.length === 1) throw cut;
+    // Asked alone, the longest question throws if there was a cut.
+    if (cut) await this.#ask([longest(questions)], asking);
     return questions.map((question, index) => readAnswer(question, field(answers, `q${index}`)));
   }
 
@@ -114,6 +117,10 @@ export class SystemOne {
     }
     return [await readByOption(question, async () => logOdds(probabilities.shift() as number))];
   }
+}
+
+function longest(questions: readonly Question[]): Question {
+  return questions.reduce((a, b) => (JSON.stringify(b).length > JSON.stringify(a).length ? b : a));
 }
 
 function isTooLarge(error: unknown): error is ProviderError {
