@@ -47,7 +47,10 @@ const MAX_CARD_DEPTH = 4;
 
 const namesOf = (characters: readonly Character[]): string => characters.map(({ name }) => name).join(", ");
 
-const TEXT_MACROS = new Map<string, (context: TemplateContext, character: Character) => string>([
+export type TextMacro = (context: TemplateContext, character: Character) => string;
+
+/** The built-in macros that are plain text, by lower-case name. */
+export const TEXT_MACROS: ReadonlyMap<string, TextMacro> = new Map<string, TextMacro>([
   ["char", (_, { name }) => name],
   ["charname", (_, { name }) => name],
   ["user", ({ user }) => user],
@@ -66,17 +69,17 @@ export function isCharacterMacro(key: string): boolean {
   return key === "char" || key === "charname" || CARD_FIELDS.has(key);
 }
 
-export function isBuiltIn(key: string): boolean {
-  return TEXT_MACROS.has(key) || CARD_FIELDS.has(key) || key === "persona";
+export function isCardField(key: string): boolean {
+  return CARD_FIELDS.has(key) || key === "persona";
 }
 
-export function textMacro(key: string, context: TemplateContext, frame: Frame): string | undefined {
-  return TEXT_MACROS.get(key)?.(context, frame.character);
+export function isBuiltIn(key: string): boolean {
+  return TEXT_MACROS.has(key) || isCardField(key);
 }
 
 /** The parsed card field that `key` names, if it names one. Too deep inside other fields, it is empty. */
 export function cardField(key: string, context: TemplateContext, frame: Frame): readonly Node[] | undefined {
-  if (key !== "persona" && !CARD_FIELDS.has(key)) return undefined;
+  if (!isCardField(key)) return undefined;
   const source = key === "persona" ? context.persona : frame.character[key as keyof Character];
   return source && frame.depth < MAX_CARD_DEPTH ? context.parse(source) : [];
 }

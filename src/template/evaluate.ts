@@ -11,6 +11,19 @@ export function isChoice(operand: Operand): operand is Decision {
   return operand.type === "decision" && operand.kind === "choice";
 }
 
+/** The value of the commonest condition, a lone statement that is settled, without the cost of generators. */
+export function evaluateAtOnce(
+  condition: Condition,
+  renderer: Renderer<unknown>,
+  frame: Frame,
+): boolean | undefined {
+  if (condition.type !== "test" || condition.comparison || condition.left.type !== "decision")
+    return undefined;
+  const { kind, statement } = condition.left;
+  const value = renderer.environment.decide(kind, renderer.statement(statement, frame));
+  return typeof value === "object" ? undefined : Boolean(value);
+}
+
 export function* evaluate<Wait>(
   condition: Condition,
   renderer: Renderer<Wait>,

@@ -33,6 +33,7 @@ export class Output {
   }
 
   toString(): string {
-    return this.#parts.join("");
+    // Unlike join(), this copies nothing until the text is read.
+    return this.#parts.reduce((text, part) => text + part, "");
   }
 }

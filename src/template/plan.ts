@@ -1,7 +1,7 @@
 import type { ChoiceOption } from "../questions/question";
 import { cardField, deeper, type Frame, groupFrames, type TemplateContext } from "./context";
 import type { Place } from "./diagnostic";
-import type { Environment } from "./environment";
+import type { FrozenEnvironment } from "./environment";
 import { evaluate, isChoice, lookUp } from "./evaluate";
 import { finish, Renderer } from "./render";
 import type {
@@ -35,7 +35,7 @@ const STEPS_PER_USE = 10;
 export function plan(
   sections: readonly (readonly Node[])[],
   context: TemplateContext,
-  frozen: Environment,
+  frozen: FrozenEnvironment,
 ): Use[] {
   return new Planner(context, frozen).plan(sections);
 }
@@ -47,7 +47,7 @@ class Planner {
   readonly #probe: Renderer;
   #unknown = false;
 
-  constructor(context: TemplateContext, frozen: Environment) {
+  constructor(context: TemplateContext, frozen: FrozenEnvironment) {
     const touch = (): undefined => {
       this.#unknown = true;
     };
@@ -65,7 +65,7 @@ class Planner {
     const { context, meter } = this.#frozen;
     meter.spend(nodes.length + 1);
     for (const node of nodes) {
-      if (typeof node === "string") continue;
+      if (typeof node === "string" || (node.type === "macro" && node.text)) continue;
       if (node.type === "block") this.#block(node, frame, nested);
       else if (node.type === "macro") this.#macro(node, frame, nested);
       else for (const member of groupFrames(context, frame)) this.#walk(node.body, member, nested);
@@ -74,9 +74,9 @@ class Planner {
 
   #macro({ key, args }: MacroNode, frame: Frame, nested: boolean): void {
     const { context } = this.#frozen;
+    const field = args.length === 0 && cardField(key, context, frame);
+    if (field && !context.macros.has(key)) this.#walk(field, deeper(frame), nested);
     for (const nodes of args) this.#walk(nodes, frame, nested);
-    const field = args.length === 0 && !context.macros.has(key) && cardField(key, context, frame);
-    if (field) this.#walk(field, deeper(frame), nested);
   }
 
   #block({ branches }: Block, frame: Frame, nested: boolean): void {
@@ -146,8 +146,9 @@ class Planner {
   }
 
   #modifiers({ modifiers }: Decision, frame: Frame): Modifiers {
-    const { latch, ...counts } = modifiers;
-    const statement = latch && this.#frozen.statement(latch.statement, frame);
-    return latch && statement ? { ...counts, latch: { ...latch, statement } } : counts;
+    const { latch } = modifiers;
+    if (!latch) return modifiers as Omit<Modifiers, "latch">;
+    const statement = this.#frozen.statement(latch.statement, frame);
+    return { ...modifiers, latch: statement ? { ...latch, statement } : undefined };
   }
 }

@@ -1,3 +1,4 @@
+import { TEXT_MACROS, type TextMacro } from "./context";
 import type { Place } from "./diagnostic";
 
 /** Which spellings of tags and macros are read: `{{ }}`, `<< >>` or both. */
@@ -11,6 +12,8 @@ export interface MacroNode {
   /** The name in lower case. */
   readonly key: string;
   readonly args: readonly (readonly Node[])[];
+  /** Set for a built-in macro that is plain text. Most are, so it is looked up once, here. */
+  readonly text: TextMacro | undefined;
   /** As written, before and after the arguments, for a macro that turns out to be unknown. */
   readonly open: string;
   readonly close: string;
@@ -106,7 +109,16 @@ export const UNSET: Operand = { type: "unset" };
 export const FALSE: Condition = { type: "test", left: UNSET };
 
 export function macroNode(name: string, args: Node[][] = [], open = "", close = ""): MacroNode {
-  return { type: "macro", name, key: name.toLowerCase(), args, open, close };
+  const key = name.toLowerCase();
+  return {
+    type: "macro",
+    name,
+    key,
+    args,
+    text: args.length > 0 ? undefined : TEXT_MACROS.get(key),
+    open,
+    close,
+  };
 }
 
 /** The modifiers of a statement that is used twice. */

@@ -44,7 +44,7 @@ export class Asker {
   async settle(statements: readonly Statement[]): Promise<void> {
     if (statements.length === 0) return;
     await this.#gatherer.join(true);
-    await Promise.all(statements.map((statement) => this.#ledger.toAsk(statement)?.asking));
+    await Promise.all(statements.map((statement) => this.#ledger.toAsk(statement)?.asking).filter(Boolean));
   }
 
   /** As `settle`, but nested statements too are asked now. */
@@ -119,10 +119,10 @@ export class Asker {
   #flush(send: boolean): void {
     const ranked = this.#ledger.allot();
     const lazy = ranked.length > 0 && this.#target().route?.settings().batchSize === 1;
+    // Best first, so that a deadline cuts off the statements that matter least.
     for (const statement of ranked) {
-      const due = this.#due.delete(statement) || !lazy || statement.certain || hasTimers(statement.modifiers);
-      // Best first, so that a deadline cuts off the statements that matter least.
-      if (due) this.#due.add(statement);
+      const demanded = this.#due.delete(statement);
+      if (demanded || !lazy || statement.certain || hasTimers(statement.modifiers)) this.#due.add(statement);
     }
     if (!send) return;
     for (const statement of this.#due) this.#send(this.#ledger.toAsk(statement));
@@ -131,12 +131,15 @@ export class Asker {
   }
 
   #send(statement: Statement | undefined): void {
-    if (!statement?.slot || statement.asking) return;
-    const asking = this.#batcher
-      .request(this.#target(), statement.question(this.#threshold))
-      .then((result) => {
-        if (statement.asking === asking) statement.result = result;
-      });
+    if (!statement?.slot || statement.asking || statement.result) return;
+    const requested = this.#batcher.request(this.#target(), statement.question(this.#threshold));
+    if ("answer" in requested) {
+      statement.result = requested;
+      return;
+    }
+    const asking = requested.then((result) => {
+      if (statement.asking === asking) statement.result = result;
+    });
     statement.asking = asking;
   }
 }

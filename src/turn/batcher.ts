@@ -2,8 +2,7 @@ import { NO_PROVIDER, type Phase, type Route } from "../client/route";
 import { type Answer, unanswered, withThreshold } from "../questions/answer";
 import type { Question } from "../questions/question";
 import type { State } from "../window/state";
-import { type AnswerCache, cacheKey, type Lookup } from "./cache";
-import { digest } from "./digest";
+import { type AnswerCache, type Lookup, questionKey } from "./cache";
 import type { Result } from "./report";
 
 /** Who is asked about what. Questions with equal targets travel together. */
@@ -39,8 +38,11 @@ interface Clock {
   readonly startedAt: number;
 }
 
-export function toTarget(target: Omit<Target, "subject">): Target {
-  return { ...target, subject: target.route ? digest([target.route.fingerprint, target.state]) : "" };
+export function toTarget(
+  cache: AnswerCache,
+  { route, state, phase, deadlineMs }: Omit<Target, "subject">,
+): Target {
+  return { route, state, phase, deadlineMs, subject: route ? cache.subject(route.fingerprint, state) : "" };
 }
 
 /** Collects a turn's questions into one call for each target, and asks each of them once. */
@@ -58,25 +60,20 @@ export class Batcher {
   /** The result, if it can be had without asking anyone. */
   known(target: Target, question: Question): Result | undefined {
     if (!target.route) return { answer: unanswered(question, NO_PROVIDER) };
-    const answer = this.#options.cache.peek(cacheKey(target.subject, question));
+    const answer = this.#options.cache.about(target.subject)?.get(questionKey(question));
     return answer && { answer: fitTo(question, answer), cached: true };
   }
 
-  /** Adds a question to the next `send()`. */
-  async request(target: Target, question: Question): Promise<Result> {
-    const key = cacheKey(target.subject, question);
-    const batchKey = `${this.#numberOf(target.route)} ${target.phase} ${target.deadlineMs} `;
-    let asking = this.#asked.get(batchKey + key);
-    if (!asking) {
-      const known = this.known(target, question);
-      if (known) return known;
-      const batch = this.#waiting.get(batchKey + target.subject) ?? { target, requests: [] };
-      this.#waiting.set(batchKey + target.subject, batch);
-      asking = new Promise((resolve) => batch.requests.push({ key, question, resolve }));
-      this.#asked.set(batchKey + key, asking);
-    }
-    const { answer, cached } = await asking;
-    return { answer: fitTo(question, answer), cached };
+  /** Adds a question to the next `send()`, unless its result is known. */
+  request(target: Target, question: Question): Result | Promise<Result> {
+    // What this turn asked comes first, so that it is not reported as cached, nor asked again after failing.
+    const asked = this.#asked.size > 0 && this.#asked.get(this.#keyOf(target) + questionKey(question));
+    const known = !asked && this.known(target, question);
+    if (known) return known;
+    return (asked || this.#enqueue(target, question)).then(({ answer, cached }) => ({
+      answer: fitTo(question, answer),
+      cached,
+    }));
   }
 
   send(): void {
@@ -84,10 +81,21 @@ export class Batcher {
     this.#waiting.clear();
   }
 
-  /** Two providers of one model share answers, but not an account. */
-  #numberOf(route: Route | undefined): number {
+  #enqueue(target: Target, question: Question): Promise<Result> {
+    const batchKey = this.#keyOf(target);
+    const batch = this.#waiting.get(batchKey) ?? { target, requests: [] };
+    this.#waiting.set(batchKey, batch);
+    const { subject } = target;
+    const key = questionKey(question);
+    const asking = new Promise<Result>((resolve) => batch.requests.push({ subject, key, question, resolve }));
+    this.#asked.set(batchKey + key, asking);
+    return asking;
+  }
+
+  /** Two providers of one model share answers but not an account, so the route counts too. */
+  #keyOf({ route, phase, deadlineMs, subject }: Target): string {
     if (!this.#routes.includes(route)) this.#routes.push(route);
-    return this.#routes.indexOf(route);
+    return `${this.#routes.indexOf(route)} ${phase} ${deadlineMs} ${subject}`;
   }
 
   async #run({ target, requests }: Batch): Promise<void> {

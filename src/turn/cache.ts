@@ -4,6 +4,7 @@ import { Scope } from "../policy/scope";
 import { parseOptions, wholeNumber } from "../questions/parse";
 import type { Question } from "../questions/question";
 import type { Failure } from "../questions/reason";
+import type { State } from "../window/state";
 import { digest } from "./digest";
 import { type RealAnswer, readAnswer, writeAnswer } from "./stored-answer";
 
@@ -16,8 +17,11 @@ export interface CacheStore {
 export interface CacheOptions {
   /** Read after the client's own memory. One that fails, hangs or returns junk is a miss. */
   store?: CacheStore;
-  /** How many answers the client's memory is sure to keep; it holds at most twice as many. Default: 5,000. */
-  maxEntries?: number;
+  /**
+   * For how many windows the client's memory is sure to keep the answers, up to 512 each. It holds at most twice
+   * as many windows. Default: 1,000.
+   */
+  maxWindows?: number;
   /** How long an answer is kept. Default: 86,400,000, a day. */
   ttlMs?: number;
   /** How long a batch waits for the store. After a failure it is left alone for 5 s. Default: 250. */
@@ -26,6 +30,9 @@ export interface CacheOptions {
 
 /** A question about one state, for one model. */
 export interface Lookup {
+  /** The digest of the model and the state. */
+  readonly subject: string;
+  /** From `questionKey()`. */
   readonly key: string;
   readonly question: Question;
 }
@@ -33,6 +40,9 @@ export interface Lookup {
 const STORE_PREFIX = "yeanay:1:";
 const STORE_PAUSE_MS = 5_000;
 const LONGEST_PLAIN_KEY = 300;
+const MAX_ANSWERS_PER_WINDOW = 512;
+const RECENT_SUBJECTS = 32;
+const LONGEST_KEPT_SUBJECT = 16_000;
 const STORE_SLOW: Failure = { reason: "timeout", message: "The cache's store did not respond." };
 
 function isStore(value: unknown): value is CacheStore {
@@ -42,34 +52,40 @@ function isStore(value: unknown): value is CacheStore {
 
 const optionsSchema = z.strictObject({
   store: z.optional(z.custom<CacheStore>(isStore, "expected an object with get() and set(), such as a Keyv")),
-  maxEntries: z.optional(wholeNumber(0, 10_000_000)),
+  maxWindows: z.optional(wholeNumber(0, 10_000_000)),
   ttlMs: z.optional(wholeNumber(1, Number.MAX_SAFE_INTEGER)),
   timeoutMs: z.optional(wholeNumber(1, 60_000)),
 });
 
-/** `subject` is the digest of the model and the state. Thresholds and fallbacks are applied later. */
-export function cacheKey(subject: string, question: Question): string {
+/** Equal for questions that share an answer: thresholds and fallbacks are applied later. */
+export function questionKey(question: Question): string {
   const { kind, text } = question;
-  const asked =
-    kind === "yesNo" ? text : JSON.stringify([text, kind === "choice" ? question.options : question.levels]);
-  return asked.length > LONGEST_PLAIN_KEY
-    ? `${subject}${kind}#${digest(asked)}`
-    : `${subject}${kind}:${asked}`;
+  const outcomes = kind === "yesNo" ? null : kind === "choice" ? question.options : question.levels;
+  // Most statements can be their own key, since every other key starts with a bracket.
+  if (!outcomes && text.length <= LONGEST_PLAIN_KEY && !text.startsWith("[")) return text;
+  const json = JSON.stringify([kind, text, outcomes]);
+  return json.length > LONGEST_PLAIN_KEY ? `[#${digest(json)}` : json;
+}
+
+function storeKey({ subject, key }: Lookup): string {
+  // As JSON, since UTF-8 would give all lone surrogates the same bytes.
+  return STORE_PREFIX + digest(JSON.stringify([subject, key]));
 }
 
 /** A client's answers: in its own memory, and in a shared store if it has one. No method throws. */
 export class AnswerCache {
-  readonly #memory: QuickLRU<string, RealAnswer> | undefined;
+  readonly #memory: QuickLRU<string, Map<string, RealAnswer>> | undefined;
   readonly #store: CacheStore | undefined;
   readonly #ttlMs: number;
   readonly #timeoutMs: number;
+  readonly #subjects = new QuickLRU<string, string>({ maxSize: RECENT_SUBJECTS });
   #pausedUntil = 0;
 
   constructor(given: CacheOptions | CacheStore | boolean = true) {
-    const options = typeof given === "boolean" ? { maxEntries: given ? undefined : 0 } : given;
+    const options = typeof given === "boolean" ? { maxWindows: given ? undefined : 0 } : given;
     const parsed = parseOptions(optionsSchema, isStore(options) ? { store: options } : options, "cache");
-    const { store, maxEntries = 5_000, ttlMs = 86_400_000, timeoutMs = 250 } = parsed;
-    this.#memory = maxEntries > 0 ? new QuickLRU({ maxSize: maxEntries, maxAge: ttlMs }) : undefined;
+    const { store, maxWindows = 1_000, ttlMs = 86_400_000, timeoutMs = 250 } = parsed;
+    this.#memory = maxWindows > 0 ? new QuickLRU({ maxSize: maxWindows, maxAge: ttlMs }) : undefined;
     this.#store = store;
     this.#ttlMs = ttlMs;
     this.#timeoutMs = timeoutMs;
@@ -79,8 +95,18 @@ export class AnswerCache {
     return this.#store !== undefined && performance.now() >= this.#pausedUntil;
   }
 
-  peek(key: string): RealAnswer | undefined {
-    return this.#memory?.get(key);
+  /** The digest of a model and a state. The latest are kept, since each feature and swipe of a turn needs the same. */
+  subject(fingerprint: string, state: State): string {
+    const json = JSON.stringify([fingerprint, state]);
+    if (!this.#memory || json.length > LONGEST_KEPT_SUBJECT) return digest(json);
+    const subject = this.#subjects.get(json) ?? digest(json);
+    this.#subjects.set(json, subject);
+    return subject;
+  }
+
+  /** The answers in memory about one subject, by `questionKey()`. */
+  about(subject: string): ReadonlyMap<string, RealAnswer> | undefined {
+    return this.#memory?.get(subject);
   }
 
   /** What the store has of `lookups` within its time limit, or within `waitMs` if that is shorter. */
@@ -91,11 +117,11 @@ export class AnswerCache {
   ): Promise<Map<string, RealAnswer>> {
     const found = new Map<string, RealAnswer>();
     const scope = new Scope(signal).limit(Math.min(waitMs, this.#timeoutMs), STORE_SLOW);
-    const loadOne = async ({ key, question }: Lookup): Promise<void> => {
-      const answer = readAnswer(question, await this.#store?.get(STORE_PREFIX + digest(key)));
+    const loadOne = async (lookup: Lookup): Promise<void> => {
+      const answer = readAnswer(lookup.question, await this.#store?.get(storeKey(lookup)));
       if (!answer || scope.failure) return;
-      found.set(key, answer);
-      this.#memory?.set(key, answer);
+      found.set(lookup.key, answer);
+      this.#keep(lookup, answer);
     };
     try {
       await scope.run(() => Promise.all(lookups.map(loadOne)));
@@ -109,13 +135,19 @@ export class AnswerCache {
   }
 
   /** Nothing waits for the store to be written. */
-  save({ key, question }: Lookup, answer: RealAnswer): void {
+  save(lookup: Lookup, answer: RealAnswer): void {
     const { tokens: _, ...free } = answer;
-    this.#memory?.set(key, { ...free, timeMs: 0 });
+    this.#keep(lookup, { ...free, timeMs: 0 });
     if (!this.usesStore) return;
     const write = async (): Promise<unknown> =>
-      this.#store?.set(STORE_PREFIX + digest(key), writeAnswer(question, answer), this.#ttlMs);
+      this.#store?.set(storeKey(lookup), writeAnswer(lookup.question, answer), this.#ttlMs);
     write().catch(() => this.#pause());
+  }
+
+  #keep({ subject, key }: Lookup, answer: RealAnswer): void {
+    const kept = this.#memory?.get(subject);
+    if (!kept) this.#memory?.set(subject, new Map([[key, answer]]));
+    else if (kept.size < MAX_ANSWERS_PER_WINDOW) kept.set(key, answer);
   }
 
   #pause(): void {

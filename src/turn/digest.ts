@@ -1,12 +1,22 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 
-/** SHA-256 of a value's JSON, in hex. Web Crypto would be asynchronous, and is missing on plain-HTTP pages. */
-export function digest(value: unknown): string {
-  return bytesToHex(sha256(utf8ToBytes(JSON.stringify(value))));
+/** SHA-256 in hex. Web Crypto would be asynchronous, and is missing on plain-HTTP pages. */
+export function digest(text: string): string {
+  return bytesToHex(sha256(utf8ToBytes(text)));
 }
 
-/** Enough to tell apart the messages and statements of one chat, without keeping their text. */
-export function shortDigest(value: unknown): string {
-  return digest(value).slice(0, 16);
+/**
+ * About 64 bits, to tell apart the messages and statements of one chat without keeping their text. Every turn
+ * needs a few, and nothing that is shared between chats rests on them, so they are quick and not cryptographic.
+ */
+export function shortDigest(text: string): string {
+  let a = 0x811c9dc5 | 0;
+  let b = text.length;
+  for (let index = 0; index < text.length; index++) {
+    const unit = text.charCodeAt(index);
+    a = Math.imul(a ^ unit, 0x01000193);
+    b = Math.imul(b ^ (b >>> 15) ^ unit, 0x5bd1e995);
+  }
+  return [a, b].map((half) => (half >>> 0).toString(36).padStart(7, "0")).join("");
 }

@@ -69,7 +69,7 @@ function routeFor({ setting }: Stage, provider: FeatureCall["provider"]): Route 
 }
 
 function targetFor(stage: Stage, { depth, facts, state, provider, phase, deadlineMs }: FeatureCall): Target {
-  return toTarget({
+  return toTarget(stage.setting.services.cache, {
     route: routeFor(stage, provider),
     state: state ?? { kind: "chat", messages: stage.window(depth), ...(facts && { facts }) },
     phase: phase ?? stage.phase,

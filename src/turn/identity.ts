@@ -2,6 +2,7 @@ import { type Message, type MessageSelection, messageText, toWindowMessage } fro
 import { shortDigest } from "./digest";
 
 const MESSAGES_BEFORE = 3;
+const CHARACTERS_BEFORE = 64;
 
 /** Which message a turn answers. It holds digests, never text. */
 export interface Identity {
@@ -10,7 +11,7 @@ export interface Identity {
   /** The chat's length up to the newest message. */
   readonly length: number;
   readonly text: string;
-  /** Of the few messages before it. */
+  /** Of the ends of the few messages before it. */
   readonly lead: string;
 }
 
@@ -26,7 +27,11 @@ export function identify(messages: readonly Message[], { include }: MessageSelec
   return {
     length: index + 1,
     text: shortDigest(newest ? messageText(newest) : ""),
-    lead: shortDigest(before.map((message) => toWindowMessage(message, { include })?.content)),
+    lead: shortDigest(
+      before
+        .map((message) => toWindowMessage(message, { include })?.content.slice(-CHARACTERS_BEFORE))
+        .join("\0"),
+    ),
   };
 }
 

@@ -16,7 +16,8 @@ export interface LedgerOptions {
 /** A turn's statements: their slots in the budget, their timers and their values. It asks nothing itself. */
 export class Ledger {
   readonly #options: LedgerOptions;
-  readonly #statements = new Map<string, Statement>();
+  readonly #statements: Statement[] = [];
+  readonly #byText = { yesNo: new Map<string, Statement>(), choice: new Map<string, Statement>() };
   readonly #queued = { prompt: new Set<Statement>(), lore: new Set<Statement>() };
   #spent = 0;
 
@@ -25,11 +26,11 @@ export class Ledger {
   }
 
   all(): Statement[] {
-    return [...this.#statements.values()];
+    return [...this.#statements];
   }
 
   find(kind: StatementKind, text: string): Statement | undefined {
-    return this.#statements.get(kind + text);
+    return this.#byText[kind].get(text);
   }
 
   /** Notes the uses, and gives their distinct statements. Those get their slots at the next `allot()`. */
@@ -103,16 +104,15 @@ export class Ledger {
       statement = new Statement(use, source);
       const earlier = this.#options.earlier?.find(use.kind, use.statement);
       if (earlier) statement.inherit(earlier);
-      this.#statements.set(use.kind + use.statement, statement);
+      this.#statements.push(statement);
+      this.#byText[use.kind].set(use.statement, statement);
     }
     return statement;
   }
 
   #ranked(): Statement[] {
-    const priority = ({ modifiers }: Statement): number => modifiers.priority ?? 0;
-    return [this.#queued.prompt, this.#queued.lore].flatMap((queue) =>
-      [...queue].sort((a, b) => priority(b) - priority(a)),
-    );
+    const rank = (queue: Set<Statement>): Statement[] => [...queue].sort((a, b) => b.priority - a.priority);
+    return rank(this.#queued.prompt).concat(rank(this.#queued.lore));
   }
 
   #award(ranked: readonly Statement[]): Map<Statement, boolean> {

@@ -2,7 +2,7 @@ import type { ProviderChoice } from "../client/options";
 import type { Route } from "../client/route";
 import type { Template } from "../template/compile";
 import type { Character, TemplateContext } from "../template/context";
-import { type Environment, frozenEnvironment } from "../template/environment";
+import { type FrozenEnvironment, frozenEnvironment } from "../template/environment";
 import type { Node } from "../template/syntax";
 import { MAX_DEPTH, type Message, toWindowMessage } from "../window/message";
 import type { AnswerCache } from "./cache";
@@ -25,7 +25,7 @@ export interface Setting {
   readonly route: Route | undefined;
   readonly start: TurnStart;
   readonly context: TemplateContext;
-  readonly frozen: Environment;
+  readonly frozen: FrozenEnvironment;
   parse(template: string | Template): readonly Node[];
 }
 

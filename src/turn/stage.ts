@@ -62,7 +62,7 @@ export class Stage {
   }
 
   get target(): Target {
-    this.#target ??= toTarget({
+    this.#target ??= toTarget(this.setting.services.cache, {
       route: this.setting.route,
       state: { kind: "chat", messages: this.#window },
       phase: this.phase,
@@ -128,12 +128,12 @@ export class Stage {
     const renderer = new Renderer(context, environment, frozen);
     let length = 0;
     for (const nodes of sections) {
-      const steps = renderer.text(nodes);
+      const steps = renderer.template(nodes);
       let step = steps.next();
       for (; !step.done; step = steps.next()) await this.asker.demand([step.value]);
       length += step.value.length;
       if (length > MAX_RENDERED_LENGTH) throw limitError("rendered size", MAX_RENDERED_LENGTH, "characters");
-      texts.push(step.value.trim());
+      texts.push(step.value);
     }
     if (!dryRun) variables.applyTo(this.variables);
     return texts;

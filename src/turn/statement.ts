@@ -5,6 +5,7 @@ import type { Use } from "../template/plan";
 import { type Modifiers, mergeModifiers, PRIORITY, type StatementKind } from "../template/syntax";
 import { shortDigest } from "./digest";
 import type { Result } from "./report";
+import { hasTimers } from "./timers";
 
 /** Who wants a statement. The prompt spends the budget before lorebooks do. */
 export interface Origin {
@@ -18,7 +19,9 @@ export class Statement {
   readonly text: string;
   readonly source: string;
   readonly place: Place | undefined;
+  /** Its timers, merged. */
   modifiers: Modifiers = {};
+  priority: number = PRIORITY.low;
   /** False while it is only some other statement's `until` or `while`. */
   used = false;
   /** Whether rendering is sure to reach it. */
@@ -29,7 +32,7 @@ export class Statement {
   asking: Promise<void> | undefined;
   result: Result | undefined;
   /** By lower-case name. */
-  #options = new Map<string, ChoiceOption>();
+  #options: Map<string, ChoiceOption> | undefined;
   #timerKey: string | undefined;
 
   constructor({ kind, statement, place }: Pick<Use, "kind" | "statement" | "place">, source: string) {
@@ -40,7 +43,7 @@ export class Statement {
   }
 
   get timerKey(): string {
-    this.#timerKey ??= shortDigest([this.kind, this.text]);
+    this.#timerKey ??= shortDigest(this.kind + this.text);
     return this.#timerKey;
   }
 
@@ -52,10 +55,8 @@ export class Statement {
   add({ modifiers, option, nested }: Use): void {
     this.used = true;
     this.certain ||= !nested;
-    this.modifiers = mergeModifiers(this.modifiers, {
-      ...modifiers,
-      priority: modifiers.priority ?? PRIORITY.medium,
-    });
+    this.priority = Math.max(this.priority, modifiers.priority ?? PRIORITY.medium);
+    if (hasTimers(modifiers)) this.modifiers = mergeModifiers(this.modifiers, modifiers);
     if (option) this.#offer(option);
   }
 
@@ -67,28 +68,26 @@ export class Statement {
 
   question(threshold?: number): Question {
     const { kind, text } = this;
-    if (kind === "yesNo") return { kind, text, ...(threshold !== undefined && { threshold }) };
-    const none = this.#options.get(NONE_OF_THESE);
-    const listed = [...this.#options.values()].filter((option) => option !== none);
+    if (kind === "yesNo") return threshold === undefined ? { kind, text } : { kind, text, threshold };
+    const none = this.#options?.get(NONE_OF_THESE);
+    const listed = [...(this.#options?.values() ?? [])].filter((option) => option !== none);
     return { kind, text, options: [...listed, { ...none, name: NONE_OF_THESE }] };
   }
 
   #listed(): number {
-    return this.#options.size - Number(this.#options.has(NONE_OF_THESE));
+    return this.#options ? this.#options.size - Number(this.#options.has(NONE_OF_THESE)) : 0;
   }
 
   #offer(option: ChoiceOption): void {
+    this.#options ??= new Map();
     const key = option.name.toLowerCase();
     const first = this.#options.get(key);
-    if (first) {
-      this.#options.set(key, { ...option, ...first });
-      return;
+    if (!first && key !== NONE_OF_THESE) {
+      if (this.#listed() >= MAX_OUTCOMES - 1) return;
+      // The model never had this option to pick.
+      this.asking = undefined;
+      this.result = undefined;
     }
-    if (this.#listed() >= MAX_OUTCOMES - 1) return;
-    this.#options.set(key, option);
-    if (key === NONE_OF_THESE) return;
-    // The model never had this option to pick.
-    this.asking = undefined;
-    this.result = undefined;
+    this.#options.set(key, { ...option, ...first });
   }
 }

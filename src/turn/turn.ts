@@ -1,14 +1,13 @@
 import { optionError } from "../questions/errors";
 import { isTemplate, type Template } from "../template/compile";
 import type { Message } from "../window/message";
-import { digest } from "./digest";
 import { featureAccess } from "./feature-access";
 import type { StatementReport } from "./report";
 import { type Snapshot, toSnapshot } from "./snapshot";
 import { Stage } from "./stage";
 import type { Origin } from "./statement";
 import { runTrial, type Trial } from "./trial";
-import { TURN_ACCESS } from "./turn-access";
+import { TURN_ACCESS, type TurnAccess } from "./turn-access";
 import { type Plan, toPlan } from "./turn-plan";
 
 /** A template's text, or what `compile()` made of it. */
@@ -44,12 +43,17 @@ const PROMPT: Origin = { source: "prompt", tier: "prompt" };
 export class StagedTurn implements Turn {
   readonly #stage: Stage;
   readonly #earlier: StagedTurn | undefined;
+  #access: TurnAccess | undefined;
   #next: { readonly reply: string; readonly turn: StagedTurn } | undefined;
 
   constructor(stage: Stage, earlier?: StagedTurn) {
     this.#stage = stage;
     this.#earlier = earlier;
-    Object.defineProperty(this, TURN_ACCESS, { value: featureAccess(stage) });
+  }
+
+  get [TURN_ACCESS](): TurnAccess {
+    this.#access ??= featureAccess(this.#stage);
+    return this.#access;
   }
 
   render(template: TemplateInput): Promise<string>;
@@ -81,7 +85,7 @@ export class StagedTurn implements Turn {
     const { setting, chat } = this.#stage;
     const message = toMessage(reply);
     const stage = new Stage(setting, chat.withReply(message), this.#stage);
-    const key = digest(stage.window());
+    const key = JSON.stringify(stage.window());
     if (this.#next?.reply !== key) this.#next = { reply: key, turn: new StagedTurn(stage, this) };
     return this.#next.turn;
   }

@@ -4,8 +4,8 @@ import { compile, DecisionClient, type Message, type TemplateInput } from "yeana
 import { defineProvider } from "yeanay/provider";
 
 const STATEMENTS = 32;
-const ROUNDS = 25;
-const ROUND_MS = 40;
+const ROUNDS = 200;
+const ROUND_MS = 3;
 
 const statement = (index: number): string => `{{char}} does thing ${index} in the latest message.`;
 const prose = (char: string, user: string): string =>
@@ -71,10 +71,12 @@ type Name = keyof typeof cases;
 if ((await cases["turn, 50 KB"]()) !== cases["LiquidJS renderSync, 50 KB"]())
   throw new Error("The two engines disagree.");
 
-// Interleaved, and the median of many rounds, so that a busy machine slows every case alike.
+// Many short rounds, interleaved, of which the lower quartile counts: other programs only ever add time.
 const samples = new Map<string, number[]>();
 for (let round = 0; round < ROUNDS; round++) {
   for (const [name, run] of Object.entries(cases)) {
+    // Untimed, so that no case pays for the processor caches that the one before it emptied.
+    await run();
     const startedAt = performance.now();
     let runs = 0;
     for (; performance.now() - startedAt < ROUND_MS; runs++) await run();
@@ -83,7 +85,7 @@ for (let round = 0; round < ROUNDS; round++) {
 }
 if (requests !== 1) throw new Error("The statements were not cached.");
 
-const ms = (name: string): number => samples.get(name)?.toSorted((a, b) => a - b)[ROUNDS >> 1] ?? Number.NaN;
+const ms = (name: string): number => samples.get(name)?.toSorted((a, b) => a - b)[ROUNDS >> 2] ?? Number.NaN;
 const ratio = (a: Name, b: Name, goal: string): void =>
   console.log(`${a} / ${b}: ${(ms(a) / ms(b)).toFixed(2)} (goal: ${goal})`);
 

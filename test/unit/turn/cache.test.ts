@@ -30,7 +30,7 @@ it("asks again after a failure, an edit inside the window or a change of model, 
   expect(await asked({ provider })).toEqual(["off", 0]);
 });
 
-it.each([false, { maxEntries: 1 }, { ttlMs: 10 }])("forgets with cache: %j", async (cache) => {
+it.each([false, { maxWindows: 1 }, { ttlMs: 10 }])("forgets with cache: %j", async (cache) => {
   vi.useFakeTimers();
   const chat = playedChat(answers, {}, { cache });
   for (let turn = 0; turn < 3; turn++) await chat.next().render(template);
