@@ -1,0 +1,66 @@
+import { expect, test, vi } from "vitest";
+import { DecisionClient } from "yeanay";
+import type { ProviderContext, State } from "yeanay/provider";
+import { echoProvider, sleep } from "../../support/providers";
+
+const chat = (word: string) =>
+  Array.from({ length: 6 }, (_, index) => ({
+    role: index % 2 ? "assistant" : "user",
+    content: `${word}${index}`,
+  }));
+const contents = (state: State) =>
+  state.kind === "chat" ? state.messages.map(({ content }) => content).join(" ") : "";
+
+/** A provider whose pre-readings end only when the test says so. */
+function slowReader() {
+  const readings: { text: string; signal: AbortSignal; finish: () => void }[] = [];
+  const prepare = (state: State, { signal }: ProviderContext) =>
+    new Promise<void>((finish) => readings.push({ text: contents(state), signal, finish }));
+  return { readings, client: new DecisionClient({ provider: echoProvider({ prepare }) }) };
+}
+
+test("reads the next window, and of several drafts only the newest", async () => {
+  const { readings, client } = slowReader();
+  const done = ["I", "I go", "I go home"].map((draft) => client.prepare({ messages: chat("a"), draft }));
+  for (const count of [1, 2]) await vi.waitUntil(() => readings[count - 1]).then(({ finish }) => finish());
+  await Promise.all(done);
+  expect(readings.map(({ text }) => text)).toEqual(["a2 a3 a4 a5 I", "a2 a3 a4 a5 I go home"]);
+});
+
+test("gives way to a question, and then goes on with other chats only", async () => {
+  const { readings, client } = slowReader();
+  const done = ["a", "b"].map((word) => client.prepare({ messages: chat(word), draft: "x" }));
+  await vi.waitUntil(() => readings[0]);
+  expect((await client.ask("1", { messages: [...chat("b"), { role: "user", content: "x y" }] })).yes).toBe(
+    true,
+  );
+  expect(readings[0]?.signal.aborted).toBe(true);
+  (await vi.waitUntil(() => readings[1])).finish();
+  await Promise.all(done);
+  expect(readings.map(({ text }) => text)).toEqual(["a2 a3 a4 a5 x", "a2 a3 a4 a5 x"]);
+});
+
+test("ends when it is cancelled or the client is disposed of", async () => {
+  const { readings, client } = slowReader();
+  const controller = new AbortController();
+  const done = [
+    client.prepare({ messages: chat("a"), signal: controller.signal }),
+    client.prepare({ messages: chat("b") }),
+  ];
+  await sleep(0);
+  controller.abort();
+  await done[0];
+  await client.dispose();
+  await Promise.all(done);
+  expect(readings.length > 0 && readings.every(({ signal }) => signal.aborted)).toBe(true);
+});
+
+test("sends a billed provider nothing, and swallows a failure", async () => {
+  const prepare = vi.fn(() => Promise.reject(new Error("no")));
+  await new DecisionClient({ provider: echoProvider({ prepare, settings: { billed: true } }) }).prepare({
+    messages: chat("a"),
+  });
+  expect(prepare).not.toHaveBeenCalled();
+  await new DecisionClient({ provider: echoProvider({ prepare }) }).prepare({ messages: chat("a") });
+  expect(prepare).toHaveBeenCalledOnce();
+});
