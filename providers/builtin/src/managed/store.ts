@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { readdirSync } from "node:fs";
 import { mkdir, readdir, readFile, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
@@ -98,6 +99,19 @@ export class Store {
     return receipt;
   }
 
+  /** For a provider's fingerprint, which cannot wait. */
+  installedRevision(name: string): string | undefined {
+    try {
+      const prefix = receiptPrefix(name);
+      const file = readdirSync(this.#receipts).find(
+        (file) => file.startsWith(prefix) && file.endsWith(FINISHED),
+      );
+      return file?.slice(prefix.length, -FINISHED.length);
+    } catch {
+      return undefined;
+    }
+  }
+
   /** What an install has still to write, given the runtime, a shared base and an earlier attempt. */
   async bytesToWrite(model: ManagedModel): Promise<number> {
     let have = (await this.hasRuntime()) ? RUNTIME.diskBytes : 0;
@@ -109,10 +123,7 @@ export class Store {
   }
 
   async begin(model: ManagedModel, files: Receipt["files"]): Promise<Receipt> {
-    const stem = join(
-      this.#receipts,
-      `${model.name.toLowerCase().replace("/", "--")}.${model.checkpoint.revision}`,
-    );
+    const stem = join(this.#receipts, receiptPrefix(model.name) + model.checkpoint.revision);
     await mkdir(this.#receipts, { recursive: true });
     await writeFile(stem + UNFINISHED, JSON.stringify({ version: 1, model, files }), { flush: true });
     await rm(stem + FINISHED, { force: true });
@@ -155,6 +166,10 @@ export class Store {
     for (let folder = dirname(path); folder.startsWith(this.root); folder = dirname(folder))
       await rmdir(folder).catch(() => {});
   }
+}
+
+function receiptPrefix(name: string): string {
+  return `${name.toLowerCase().replace("/", "--")}@`;
 }
 
 async function readReceipt(path: string): Promise<Receipt | undefined> {

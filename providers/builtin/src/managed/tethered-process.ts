@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 
 const KILL_AFTER_MS = 5_000;
+const LAST_OUTPUT_MS = 1_000;
 const KEPT_ERROR_CHARACTERS = 2_000;
 
 /** Reads a process group's id, and kills the group when its input closes, as it does however the host ends. */
@@ -58,8 +59,13 @@ export class TetheredProcess {
         this.#alive = false;
         guard.stdin.end();
       };
-      child.on("exit", release);
-      child.on("close", (code, signal) => resolve(signal ?? `exit code ${code}`));
+      child.on("exit", (code, signal) => {
+        release();
+        const end = (): void => resolve(signal ?? `exit code ${code}`);
+        child.on("close", end);
+        // A daemon that it started could hold its output open for ever.
+        setTimeout(end, LAST_OUTPUT_MS).unref();
+      });
       child.on("error", (error) => {
         release();
         resolve(error.message);
