@@ -1,5 +1,5 @@
 import type { WindowMessage } from "../../window/message";
-import type { Json, State } from "../../window/state";
+import type { Json, JsonObject, State } from "../../window/state";
 
 /** The opening bracket of what a server could take for a control token: `<|im_end|>`, `</think>`, `[INST]`. */
 const CONTROL_TOKEN_START = /<(?=[^\s<>]{1,60}>)|\[(?=\/?[A-Z_]{1,60}\])/g;
@@ -31,5 +31,17 @@ export function transcript(state: State): string {
 /** What a feature added to the chat, a line for each fact. It follows the transcript, which then stays cached. */
 export function factLines(state: State): string {
   const facts = state.kind === "chat" ? Object.entries(state.facts ?? {}) : [];
-  return facts.map(([name, value]) => `(${name.replaceAll("_", " ")}: ${inline(value)})\n`).join("");
+  return facts
+    .map(([name, value]) => `(${name.replaceAll("_", " ")}: ${oneLine(inWords(value))})\n`)
+    .join("");
+}
+
+/** `Mira (status: away); Dorn`. It takes fewer tokens than JSON, and small models are less put off by it. */
+function inWords(value: Json): string {
+  if (Array.isArray(value)) return value.map(inWords).join("; ");
+  if (typeof value !== "object" || value === null) return String(value);
+  const { name, ...rest } = value as JsonObject;
+  const details = Object.entries(rest).map(([key, item]) => `${key.replaceAll("_", " ")}: ${inWords(item)}`);
+  if (name === undefined) return details.join(", ");
+  return details.length > 0 ? `${inWords(name)} (${details.join(", ")})` : inWords(name);
 }

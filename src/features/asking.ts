@@ -1,0 +1,46 @@
+import * as z from "zod/mini";
+import { callShape, type ProviderChoice } from "../client/options";
+import type { ProviderSettings } from "../provider/contract";
+import type { Unanswered, YesNoAnswer } from "../questions/answer";
+import { probabilitySchema } from "../questions/parse";
+import type { Failure } from "../questions/reason";
+import type { FeatureCall, TurnAccess } from "../turn/turn-access";
+
+/** The options of a feature that may use another model than the chat's. */
+export interface ModelOptions extends Pick<ProviderChoice, "provider"> {
+  /** Yes means `probability >= threshold`. Default: the turn's, else the provider's. */
+  threshold?: number;
+}
+
+export const modelShape = { provider: callShape.provider, threshold: z.optional(probabilitySchema) };
+export const idSchema = z.union([z.string(), z.number()], "expected text or a number");
+
+export function askStatements(
+  turn: TurnAccess,
+  statements: readonly string[],
+  call: FeatureCall,
+): Promise<YesNoAnswer[]> {
+  return turn.ask(
+    statements.map((text) => ({ kind: "yesNo", text: text.toWellFormed() }) as const),
+    call,
+  );
+}
+
+/** The answer to a statement that a feature could not send. */
+export function notAsked(failure: Failure): Unanswered {
+  return { status: "unanswered", yes: false, ...failure };
+}
+
+/** Why the first unanswered one of `answers` has no answer. */
+export function firstFailure(answers: readonly (YesNoAnswer | undefined)[]): Failure | undefined {
+  const failed = answers.find((answer) => answer?.status === "unanswered");
+  return failed && { reason: failed.reason, message: failed.message };
+}
+
+/**
+ * Whether the model reads a prompt of its own for each statement. It then gains nothing from a numbered list in
+ * the state, and small models cannot find an item by its number, so each item is put to it directly.
+ */
+export function readsOneAtATime(settings: ProviderSettings | undefined): boolean {
+  return settings?.batchSize === 1;
+}

@@ -1,0 +1,96 @@
+import * as z from "zod/mini";
+import type { YesNoAnswer } from "../questions/answer";
+import { parseOptions } from "../questions/parse";
+import type { Turn } from "../turn/turn";
+import { accessTurn, type TurnAccess } from "../turn/turn-access";
+import { DEFAULT_DEPTH } from "../window/message";
+import { type Agent, agentSchema } from "./agent";
+import { askStatements } from "./asking";
+import { fold } from "./text";
+
+/** Why one agent runs or does not. */
+export interface AgentOutcome<A extends Agent = Agent> {
+  readonly agent: A;
+  readonly run: boolean;
+  /**
+   * It runs on `no_question`, `bypassed` (by `activationMaxSkip`), `yes` and `unanswered`. It is skipped on
+   * `other_phase`, `no_keyword`, `too_soon` (for `runInterval`) and `no`.
+   */
+  readonly why:
+    | "no_question"
+    | "bypassed"
+    | "yes"
+    | "unanswered"
+    | "other_phase"
+    | "no_keyword"
+    | "too_soon"
+    | "no";
+  /** Where the question was asked. */
+  readonly answer?: YesNoAnswer;
+}
+
+export interface GatedAgents<A extends Agent = Agent> {
+  /** The agents to run now, in the order given. */
+  readonly run: A[];
+  /** One for each agent, in the order given. */
+  readonly outcomes: AgentOutcome<A>[];
+}
+
+type Verdict = Omit<AgentOutcome, "agent">;
+
+/** The most that `runInterval` and `activationMaxSkip` can be, so a run further back needs no finding. */
+const LONGEST_GAP = 100;
+
+const agentsSchema = z.object({ agents: z.array(agentSchema) });
+
+/**
+ * Decides which agents run on this side of the reply. No answer means that the agent runs. An invalid setting
+ * throws at once.
+ */
+export function gateAgents<A extends Agent>(turn: Turn, agents: readonly A[]): Promise<GatedAgents<A>> {
+  const access = accessTurn(turn);
+  const settings = parseOptions(agentsSchema, { agents }).agents;
+  const given = [...agents];
+  return Promise.all(settings.map((agent, index) => gate(access, agent, index))).then((verdicts) => {
+    const outcomes = verdicts.map((verdict, index) => ({ agent: given[index] as A, ...verdict }));
+    return { run: outcomes.filter(({ run }) => run).map(({ agent }) => agent), outcomes };
+  });
+}
+
+async function gate(turn: TurnAccess, agent: Agent, index: number): Promise<Verdict> {
+  if (agent.phase && (agent.phase === "post_processing") !== (turn.phase === "afterReply"))
+    return { run: false, why: "other_phase" };
+  const depth = agent.activationScanDepth ?? DEFAULT_DEPTH;
+  if (!hasKeyword(turn, agent, depth)) return { run: false, why: "no_keyword" };
+  const gap = messagesSinceRun(turn, agent);
+  if (agent.runInterval && gap < agent.runInterval) return { run: false, why: "too_soon" };
+  const question = turn.expand(agent.activationQuestion ?? "");
+  if (!question) return { run: true, why: "no_question" };
+  if (agent.activationMaxSkip && gap >= agent.activationMaxSkip) return { run: true, why: "bypassed" };
+  const [answer] = await askStatements(turn, [question], {
+    source: `agent:${agent.id ?? index}`,
+    depth,
+    threshold: agent.activationThreshold ?? undefined,
+  });
+  if (answer?.status !== "answered") return { run: true, why: "unanswered", answer };
+  return { run: answer.yes, why: answer.yes ? "yes" : "no", answer };
+}
+
+function hasKeyword(turn: TurnAccess, { activationKeywords }: Agent, depth: number): boolean {
+  const keywords = (activationKeywords ?? []).map((keyword) => fold(keyword.trim())).filter(Boolean);
+  if (keywords.length === 0) return true;
+  const texts = turn.window(depth).map(({ content }) => fold(content));
+  return keywords.some((keyword) => texts.some((text) => text.includes(keyword)));
+}
+
+/** Infinite for an agent that never ran, or whose message is gone or far back. */
+function messagesSinceRun({ messages, phase }: TurnAccess, { lastRunMessageId }: Agent): number {
+  const wanted = String(lastRunMessageId ?? "");
+  let count = phase === "beforeReply" ? 1 : 0;
+  for (let index = messages.length - 1; wanted && index >= 0 && count < LONGEST_GAP; index--) {
+    const message = messages[index];
+    if (String(message?.id ?? "") === wanted) return count;
+    if (message?.role === "user" || message?.role === "assistant") count++;
+  }
+  return Number.POSITIVE_INFINITY;
+}

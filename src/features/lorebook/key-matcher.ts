@@ -1,0 +1,75 @@
+import type { TurnAccess } from "../../turn/turn-access";
+import { MAX_DEPTH } from "../../window/message";
+import type { LoreRule } from "./entry";
+import { Haystack } from "./haystack";
+import { PatternRunner, patternOf } from "./regex-key";
+
+/** An entry whose keys are being tried. */
+export interface Keyed {
+  readonly rule: LoreRule;
+  problem?: string;
+}
+
+export function hasMarkup(text: string): boolean {
+  return text.includes("{{") || text.includes("<<");
+}
+
+/** Tries entries' keys on the chat, or on other entries' content. */
+export class KeyMatcher {
+  readonly #turn: TurnAccess;
+  readonly #chats = new Map<number | undefined, Haystack>();
+  readonly #patterns = new PatternRunner();
+
+  constructor(turn: TurnAccess) {
+    this.#turn = turn;
+  }
+
+  /** The newest messages. Default depth: the turn's. */
+  chat(depth: number | undefined): Haystack {
+    const reach = depth === undefined ? depth : Math.min(depth || MAX_DEPTH, MAX_DEPTH);
+    let haystack = this.#chats.get(reach);
+    if (!haystack) {
+      haystack = new Haystack(this.#turn.window(reach).map(({ content }) => content));
+      this.#chats.set(reach, haystack);
+    }
+    return haystack;
+  }
+
+  /** The key that matched, if one did and the secondary keys agree. */
+  match(item: Keyed, haystack: Haystack): string | undefined {
+    const found = (key: string): boolean => this.#has(item, key.trim(), haystack);
+    const key = item.rule.keys.find(found);
+    return key !== undefined && secondaryKeysAgree(item.rule, found) ? key : undefined;
+  }
+
+  #has(item: Keyed, written: string, haystack: Haystack): boolean {
+    if (!written) return false;
+    const { useRegex, caseSensitive, matchWholeWords } = item.rule;
+    const pattern = patternOf(written, useRegex, caseSensitive);
+    if (!pattern) {
+      const key = hasMarkup(written) ? this.#expand(item, written) : written;
+      return key !== "" && haystack.has(key, caseSensitive, matchWholeWords);
+    }
+    const result = this.#patterns.test(pattern, haystack.text);
+    if (typeof result === "string")
+      item.problem = `The key ${written.slice(0, 80)} was not tried: ${result}.`;
+    return result === true;
+  }
+
+  #expand(item: Keyed, key: string): string {
+    try {
+      return this.#turn.expand(key);
+    } catch (error) {
+      item.problem = (error as Error).message;
+      return "";
+    }
+  }
+}
+
+function secondaryKeysAgree(rule: LoreRule, found: (key: string) => boolean): boolean {
+  const keys = rule.selective ? rule.secondaryKeys.filter((key) => key.trim()) : [];
+  if (keys.length === 0) return true;
+  if (rule.selectiveLogic === "and_all") return keys.every(found);
+  if (rule.selectiveLogic === "not_all") return !keys.every(found);
+  return keys.some(found) !== (rule.selectiveLogic === "not");
+}

@@ -1,0 +1,89 @@
+import * as z from "zod/mini";
+import type { YesNoAnswer } from "../questions/answer";
+import { withNames } from "../questions/names";
+import { parseOptions, textSchema } from "../questions/parse";
+import type { Failure } from "../questions/reason";
+import type { Character } from "../template/context";
+import type { TurnAccess } from "../turn/turn-access";
+import { estimateStateTokens } from "../window/estimate";
+import type { WindowMessage } from "../window/message";
+import { type JsonObject, toJson } from "../window/state";
+import { askStatements, idSchema, type ModelOptions, notAsked } from "./asking";
+import { head } from "./text";
+
+/** A character of a group chat. Other fields are ignored. */
+export interface Candidate extends Character {
+  readonly id?: string | number | null;
+  /** Other names, for `@mentions` and for the tracker's list. */
+  readonly aliases?: readonly string[] | null;
+  /** Such as "online" or "asleep". Read by `pickSpeakers`, as are `activity` and `talkativeness`. */
+  readonly status?: string | null;
+  readonly activity?: string | null;
+  /** On any scale, as long as it is the same for everyone. */
+  readonly talkativeness?: number | null;
+}
+
+/** A statement about each of some characters, with a roster beside the messages. */
+export interface RosterCall extends ModelOptions {
+  readonly source: string;
+  readonly messages: readonly WindowMessage[];
+  readonly statements: readonly string[];
+  /** The facts to send, with each `about` cut to this length. */
+  facts(aboutLength: number): object;
+}
+
+const ABOUT_LENGTHS = [300, 100, 0];
+const MIN_MESSAGE_TOKENS = 256;
+const TOO_LARGE: Failure = {
+  reason: "too_large",
+  message: `Even the bare names leave less than ${MIN_MESSAGE_TOKENS} tokens for the messages. Pass fewer characters, or raise the provider's tokenBudget.`,
+};
+
+const text = z.nullish(z.string());
+const rosterSchema = z.object({
+  characters: z.array(
+    z.object({
+      name: textSchema,
+      id: z.nullish(idSchema),
+      aliases: z.nullish(z.array(z.string())),
+      description: text,
+      personality: text,
+      status: text,
+      activity: text,
+      talkativeness: z.nullish(z.number()),
+    }),
+  ),
+});
+
+/** The characters that a host gave a feature, else those of the turn. */
+export function toRoster<C extends Candidate>(turn: TurnAccess, given: readonly C[] | undefined): C[] {
+  const ofTurn = turn.characters.length > 0 || !turn.char ? turn.characters : [{ name: turn.char }];
+  const characters = given ?? (ofTurn as readonly C[]);
+  parseOptions(rosterSchema, { characters });
+  return [...characters];
+}
+
+/** The start of the first card field that is not blank, or nothing. */
+export function about(
+  turn: TurnAccess,
+  character: Candidate,
+  fields: readonly ("description" | "personality")[],
+  length: number,
+): string | undefined {
+  const written = fields.map((field) => character[field]?.trim()).find(Boolean) ?? "";
+  const { text } = withNames({ kind: "yesNo", text: written }, { char: character.name, user: turn.user });
+  return head(text, length) || undefined;
+}
+
+/** Asks with the longest `about` that leaves the messages their room. */
+export async function askWithRoster(turn: TurnAccess, call: RosterCall): Promise<YesNoAnswer[]> {
+  const { source, messages, statements, provider, threshold } = call;
+  const budget = turn.settings(provider)?.tokenBudget ?? Number.POSITIVE_INFINITY;
+  for (const length of ABOUT_LENGTHS) {
+    const facts = toJson(call.facts(length), "characters") as JsonObject;
+    if (estimateStateTokens({ kind: "chat", messages: [], facts }) + MIN_MESSAGE_TOKENS > budget) continue;
+    const state = { kind: "chat", messages, facts } as const;
+    return askStatements(turn, statements, { source, provider, threshold, state });
+  }
+  return statements.map(() => notAsked(TOO_LARGE));
+}
