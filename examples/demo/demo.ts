@@ -2,7 +2,7 @@
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { builtin } from "@yeanay/builtin";
-import { type ClientEvents, compile, DecisionClient, type StatementReport, type TurnSnapshot } from "yeanay";
+import { type ClientEvents, compile, DecisionClient, type Snapshot, type StatementReport } from "yeanay";
 import { readChat } from "../../src/cli/read-chat";
 import { readWith } from "../../src/cli/read-text";
 
@@ -60,7 +60,7 @@ async function main(): Promise<void> {
   const requests: ClientEvents["request"][] = [];
   client.on("request", (request) => requests.push(request));
   const userTurns = [...messages.entries()].filter(([, { role, hidden }]) => role === "user" && !hidden);
-  let snapshot: TurnSnapshot | undefined;
+  let snapshot: Snapshot | undefined;
   for (const [index, { name = "User", content }] of userTurns.slice(
     0,
     Number(values.turns ?? userTurns.length),

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { type $ZodIssue, toDotPath } from "zod/v4/core";
 import english from "zod/v4/locales/en.js";
 import { optionError } from "./errors";
 
@@ -25,14 +26,14 @@ export function functionSchema<T>(): z.ZodMiniCustom<T, T> {
 export function check<T>(schema: z.ZodMiniType<T>, value: unknown): { value: T } | Problem {
   const result = schema.safeParse(value, IN_ENGLISH);
   if (result.success) return { value: result.data };
-  const [issue] = result.error.issues as [z.core.$ZodIssue];
+  const [issue] = result.error.issues as [$ZodIssue];
   if (issue.code === "unrecognized_keys") {
     return {
-      field: z.core.toDotPath([...issue.path, ...issue.keys.slice(0, 1)]),
+      field: toDotPath([...issue.path, ...issue.keys.slice(0, 1)]),
       problem: "there is no such option",
     };
   }
-  return { field: z.core.toDotPath(issue.path), problem: issue.message.replace(/^Invalid input: /, "") };
+  return { field: toDotPath(issue.path), problem: issue.message.replace(/^Invalid input: /, "") };
 }
 
 /** Returns the parsed value, or throws an error that names the wrong option, under `name` if one is given. */

@@ -1,14 +1,24 @@
 /**
  * Accuracy and calibration on labelled cases: yeanay beside the two baselines, on one model.
  * npm run bench:trust -- FOLDER_OR_FILE [--model NAME] [--methods reference,decide,yeanay] [--every N] [--keep FOLDER]
+ *   [--fit] [--plot FILE.svg]
  */
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { builtin } from "@yeanay/builtin";
 import { DecisionClient, type Provider } from "yeanay";
 import {
   type CaseResult,
+  calibrate,
   type Estimate,
   type Evaluation,
   evaluate,
@@ -21,6 +31,7 @@ import { reportOn } from "../../src/evaluation/report";
 import { installedModelPath } from "../support/real-model";
 import { decideBaseline } from "./baselines/decide";
 import { referenceBaseline } from "./baselines/reference";
+import { reliabilityPlot } from "./reliability-plot";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -29,6 +40,9 @@ const { values: flags, positionals } = parseArgs({
     methods: { type: "string", default: "reference,decide,yeanay" },
     every: { type: "string", default: "1" },
     threads: { type: "string" },
+    // Prints the profile that fits yeanay's answers to these cases.
+    fit: { type: "boolean" },
+    plot: { type: "string" },
     // A run takes hours on a small CPU. Answers kept here are not asked again.
     keep: { type: "string" },
   },
@@ -53,22 +67,28 @@ function readCases(path: string): LabelledCase[] {
   );
 }
 
+type Kept = [id: string | undefined, answer: CaseResult["answer"]];
+
+function readKept(file: string): Map<Kept[0], Kept[1]> {
+  mkdirSync(dirname(file), { recursive: true });
+  const lines = existsSync(file) ? readFileSync(file, "utf8").trim().split("\n") : [];
+  return new Map(lines.map((line): Kept => JSON.parse(line)).filter(([id]) => id));
+}
+
 async function run(method: string, cases: readonly LabelledCase[]): Promise<Evaluation> {
   const file = flags.keep && join(flags.keep, `${model}.${method}.jsonl`);
-  const lines = file && existsSync(file) ? readFileSync(file, "utf8").trim().split("\n") : [];
-  const kept = new Map<string | undefined, CaseResult["answer"]>(lines.map((line) => JSON.parse(line)));
+  const kept = file ? readKept(file) : undefined;
   let client: DecisionClient | undefined;
   const results: CaseResult[] = [];
   for (const labelled of cases) {
-    let answer = kept.get(labelled.id);
+    let answer = kept?.get(labelled.id);
     if (!answer) {
       client ??= new DecisionClient({ provider: await METHODS[method]?.(await installedModelPath(model)) });
       ({ answer } = (await evaluate(client, [labelled])).results[0] as CaseResult);
       // Only the model's own failure to answer is a result; a stalled computer is not.
       if (answer.reason && answer.reason !== "no_verdict")
         throw new Error(`${labelled.id}: ${answer.message}`);
-      if (file) mkdirSync(dirname(file), { recursive: true });
-      if (file && labelled.id) appendFileSync(file, `${JSON.stringify([labelled.id, answer])}\n`);
+      if (file) appendFileSync(file, `${JSON.stringify([labelled.id, answer])}\n`);
     }
     results.push({ case: labelled, answer });
   }
@@ -98,9 +118,11 @@ if (cases.length === 0) throw new Error("Give a folder or file of labelled cases
 const evaluations = new Map<string, Evaluation>();
 for (const method of flags.methods.split(",")) {
   const evaluation = await run(method, cases);
+  if (flags.fit) console.log(JSON.stringify(calibrate(evaluation, { model })));
   const profile = method === "yeanay" ? findGgufModel(model)?.profile : undefined;
   evaluations.set(profile ? "yeanay, raw" : method, evaluation);
   if (profile) evaluations.set("yeanay, calibrated", rescore(evaluation, profile));
 }
 console.log(`${model}, ${cases.length} cases`);
 console.table([...evaluations].map(([name, evaluation]) => row(name, evaluation)));
+if (flags.plot) writeFileSync(flags.plot, reliabilityPlot(`${model}, ${cases.length} cases`, evaluations));

@@ -28,6 +28,8 @@ export interface GgufOptions extends ProviderOptions, ThinkingOptions {
   threads?: number;
   /** `false` keeps the model off the GPU. Default: true. */
   gpu?: boolean;
+  /** Default: on, except on a CPU that has AVX2 but not AVX-512, where it lengthens the wait. */
+  flashAttention?: boolean;
   /** Used for downloads. */
   fetch?: typeof fetch;
 }
@@ -49,6 +51,7 @@ const optionsSchema = z.looseObject({
   contextSize: z._default(z.int().check(z.gte(256), z.lte(32_768)), 4_096),
   preparedChats: z._default(z.int().check(z.gte(1), z.lte(64)), 4),
   threads: z.optional(z.int().check(z.gte(1))),
+  flashAttention: z.optional(z.boolean()),
   gpu: z._default(z.boolean(), true),
   fetch: z.optional(z.custom<typeof fetch>((value) => typeof value === "function", "expected a function")),
 });
@@ -63,13 +66,14 @@ export function ggufProvider(options: GgufOptions & { model: string | LlamaModel
     contextSize,
     preparedChats,
     threads,
+    flashAttention,
     gpu,
     fetch = globalThis.fetch,
     thinking: _,
     thinkBeforeReply: __,
     ...common
   } = parseOptions(optionsSchema, options);
-  const engine = { contextSize, preparedChats, threads };
+  const engine = { contextSize, preparedChats, threads, flashAttention };
   const loader =
     typeof model === "string"
       ? fileLoader(resolveSource(model, resolveCacheDir(cacheDir), sha256), {

@@ -9,8 +9,10 @@ export interface ChatMessage {
 
 export const LETTERS = [..."abcdefghijklmnopqrstuvwxyz"];
 
+/** The instruction stands here, where it is read once. Every word after the chat is read for each question. */
 function opening(state: State): string {
-  return `${state.kind === "chat" ? "Conversation" : "Text"}:\n${transcript(state)}`;
+  const subject = state.kind === "chat" ? "conversation" : "text";
+  return `Read the ${subject}, then answer the question after it with the bare answer and nothing else.\n\n${transcript(state)}`;
 }
 
 /** The chat comes before the question, so that every question about it shares a prefix. */
@@ -24,7 +26,7 @@ export function chatPromptStart(state: State): ChatMessage[] {
 }
 
 export function yesNoQuestion(statement: string): string {
-  return `Statement: ${oneLine(statement)}\nIs it true? Answer yes or no.`;
+  return `True or false: ${oneLine(statement)}`;
 }
 
 export function letteredQuestion(subject: string, options: readonly ChoiceOption[]): string {

@@ -10,6 +10,7 @@ export interface EngineOptions {
   readonly contextSize: number;
   readonly preparedChats: number;
   readonly threads: number | undefined;
+  readonly flashAttention: boolean | undefined;
 }
 
 export interface LoadOptions extends EngineOptions {

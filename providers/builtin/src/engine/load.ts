@@ -41,13 +41,23 @@ export async function loadEngine(options: LoadOptions): Promise<Engine> {
   return engineOn(model, options);
 }
 
+/**
+ * On a CPU, flash attention speeds up long reads and slows down short ones, which every statement is. With AVX2
+ * alone it gains the window about a tenth and costs each statement a half, so there it is left off.
+ */
+function flashAttentionPays({ llama, gpuLayers }: LlamaModel): boolean {
+  return gpuLayers > 0 || !/AVX2 = 1/.test(llama.systemInfo) || /AVX512 = 1/.test(llama.systemInfo);
+}
+
 /** Gives a loaded model a context of our own, and warms it up. */
 export async function engineOn(model: LlamaModel, options: EngineOptions): Promise<Engine> {
   const { TokenBias } = await importLlamaCpp();
   const contextSize = Math.min(options.contextSize, model.trainContextSize || options.contextSize);
   const threads = options.threads ?? Math.min(model.llama.cpuMathCores, availableParallelism());
+  const flashAttention =
+    model.flashAttentionSupported && (options.flashAttention ?? flashAttentionPays(model));
   const createContext = (): Promise<LlamaContext> =>
-    model.createContext({ contextSize, threads, flashAttention: model.flashAttentionSupported });
+    model.createContext({ contextSize, threads, flashAttention });
   const { tokenizer, yeanay = {} } = model.fileInfo.metadata as typeof model.fileInfo.metadata &
     Pick<Partial<EngineInfo>, "yeanay">;
   const engine = new LocalEngine({
