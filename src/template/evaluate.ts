@@ -19,6 +19,7 @@ export function evaluateAtOnce(
 ): boolean | undefined {
   if (condition.type !== "test" || condition.comparison || condition.left.type !== "decision")
     return undefined;
+  renderer.meter.spend(1);
   const { kind, statement } = condition.left;
   const value = renderer.environment.decide(kind, renderer.statement(statement, frame));
   return typeof value === "object" ? undefined : Boolean(value);

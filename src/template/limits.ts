@@ -15,6 +15,10 @@ export function checkNesting(depth: number): void {
   if (depth > MAX_NESTING) throw limitError("nesting", MAX_NESTING, "levels");
 }
 
+export function checkRenderedLength(length: number): void {
+  if (length > MAX_RENDERED_LENGTH) throw limitError("rendered size", MAX_RENDERED_LENGTH, "characters");
+}
+
 /** Counts the work of one plan or render, since a few lines can expand without end and print nothing. */
 export class Meter {
   #steps = 0;

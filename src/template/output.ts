@@ -1,4 +1,4 @@
-import { limitError, MAX_RENDERED_LENGTH, type Meter } from "./limits";
+import { checkRenderedLength, type Meter } from "./limits";
 
 /** Rendered text, as it grows. */
 export class Output {
@@ -17,8 +17,7 @@ export class Output {
     if (!kept) return;
     this.#skipsSpace = false;
     this.#length += kept.length;
-    if (this.#length > MAX_RENDERED_LENGTH)
-      throw limitError("rendered size", MAX_RENDERED_LENGTH, "characters");
+    checkRenderedLength(this.#length);
     this.#parts.push(kept);
   }
 

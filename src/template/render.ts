@@ -1,10 +1,10 @@
 import { cardField, deeper, type Frame, groupFrames, type TemplateContext } from "./context";
 import type { Environment, FrozenEnvironment } from "./environment";
 import { evaluate, evaluateAtOnce } from "./evaluate";
-import { MAX_RENDERED_LENGTH, Meter } from "./limits";
+import { checkRenderedLength, Meter } from "./limits";
 import { dynamicMacro } from "./macros";
 import { Output } from "./output";
-import type { Branch, Group, MacroNode, Node } from "./syntax";
+import type { Block, Group, MacroNode, Node } from "./syntax";
 import { collapse } from "./values";
 
 /** Work that pauses, handing out a `Wait`, where it reaches a statement that has not been asked yet. */
@@ -60,58 +60,71 @@ export class Renderer<Wait = never> {
     let text = isTop ? statements.get(nodes) : undefined;
     if (text === undefined) {
       this.#statements ??= new Renderer(this.context, this.#frozen, this.#frozen, this.meter);
-      text = collapse(
-        this.#statements.#plainText(nodes, frame) ?? finish(this.#statements.text(nodes, frame)),
-      );
+      text = collapse(this.#statements.#expand(nodes, frame));
       if (isTop) statements.set(nodes, text);
     }
     this.meter.spendOn(text);
     return text;
   }
 
-  /** The text of nodes that hold nothing but text and names, as most do. That needs no generator. */
-  #plainText(nodes: readonly Node[], frame: Frame): string | undefined {
+  #expand(nodes: readonly Node[], frame: Frame): string {
+    const output = new Output(this.meter);
     this.meter.spend(nodes.length + 1);
+    const isPlain = this.#writePlain(nodes, 0, frame, output) === nodes.length;
+    return isPlain ? output.toString() : finish(this.text(nodes, frame) as Steps<never, string>);
+  }
+
+  /** Writes text and names, which need no generator, and gives the index of the first node that is neither. */
+  #writePlain(nodes: readonly Node[], from: number, { character }: Frame, output: Output): number {
+    const { context } = this;
     let text = "";
-    for (const node of nodes) {
-      const part = this.#plainPart(node, frame);
-      if (part === undefined || text.length + part.length > MAX_RENDERED_LENGTH) return undefined;
-      text += part;
-    }
-    return text;
-  }
-
-  #plainPart(node: Node, frame: Frame): string | undefined {
-    if (typeof node === "string") return node;
-    return node.type === "macro" && this.#isBuiltIn(node)
-      ? node.text?.(this.context, frame.character)
-      : undefined;
-  }
-
-  *#write(nodes: readonly Node[], frame: Frame, output: Output): Steps<Wait, void> {
-    this.meter.spend(nodes.length + 1);
-    // By index, since an iterator that lives across a yield is slow.
-    for (let index = 0; index < nodes.length; index++) {
+    let index = from;
+    for (; index < nodes.length; index++) {
+      checkRenderedLength(text.length);
       const node = nodes[index] as Node;
-      const text = this.#plainPart(node, frame);
-      if (text !== undefined || typeof node === "string") output.write(text as string);
-      else if (node.type === "block") yield* this.#block(node.branches, frame, output);
-      else if (node.type === "group") yield* this.#group(node, frame, output);
-      else yield* this.#macro(node, frame, output);
+      if (typeof node === "string") text += node;
+      else if (node.type === "macro" && node.text && this.#isBuiltIn(node))
+        text += node.text(context, character);
+      else break;
+    }
+    output.write(text);
+    return index;
+  }
+
+  *#write(nodes: readonly Node[], frame: Frame, output: Output, from = 0): Steps<Wait, void> {
+    this.meter.spend(nodes.length + 1);
+    let index = this.#writePlain(nodes, from, frame, output);
+    for (; index < nodes.length; index = this.#writePlain(nodes, index + 1, frame, output)) {
+      const node = nodes[index] as Exclude<Node, string>;
+      if (node.type === "group") yield* this.#group(node, frame, output);
+      else if (node.type === "macro") yield* this.#macro(node, frame, output);
+      else {
+        const body = this.#pickAtOnce(node, frame) ?? (yield* this.#pick(node, frame));
+        const plain = this.#writePlain(body, 0, frame, output);
+        this.meter.spend(plain);
+        if (plain < body.length) yield* this.#write(body, frame, output, plain);
+      }
     }
   }
 
-  *#block(branches: readonly Branch[], frame: Frame, output: Output): Steps<Wait, void> {
-    for (let index = 0; index < branches.length; index++) {
-      const branch = branches[index] as Branch;
-      const { condition, body } = branch;
-      const taken =
-        !condition || (evaluateAtOnce(condition, this, frame) ?? (yield* evaluate(condition, this, frame)));
+  /** The body of the branch that wins. */
+  *#pick({ branches }: Block, frame: Frame): Steps<Wait, readonly Node[]> {
+    for (const branch of branches) {
+      const taken = !branch.condition || (yield* evaluate(branch.condition, this, frame));
       this.environment.trace?.(branch, taken);
-      if (!taken) continue;
-      const text = this.#plainText(body, frame);
-      return text === undefined ? yield* this.#write(body, frame, output) : output.write(text);
+      if (taken) return branch.body;
     }
+    return [];
+  }
+
+  /** The same for the commonest block, whose conditions are lone statements that are settled. */
+  #pickAtOnce({ branches }: Block, frame: Frame): readonly Node[] | undefined {
+    if (this.environment.trace) return undefined;
+    for (const { condition, body } of branches) {
+      const taken = !condition || evaluateAtOnce(condition, this, frame);
+      if (taken !== false) return taken && body;
+    }
+    return [];
   }
 
   *#group({ body, lineBreak }: Group, frame: Frame, output: Output): Steps<Wait, void> {

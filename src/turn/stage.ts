@@ -1,7 +1,7 @@
 import type { Phase } from "../client/route";
 import type { Template } from "../template/compile";
 import { callHost, type Environment, type Variables } from "../template/environment";
-import { limitError, MAX_RENDERED_LENGTH } from "../template/limits";
+import { checkRenderedLength } from "../template/limits";
 import { plan } from "../template/plan";
 import { Renderer } from "../template/render";
 import type { Branch, Node } from "../template/syntax";
@@ -132,7 +132,7 @@ export class Stage {
       let step = steps.next();
       for (; !step.done; step = steps.next()) await this.asker.demand([step.value]);
       length += step.value.length;
-      if (length > MAX_RENDERED_LENGTH) throw limitError("rendered size", MAX_RENDERED_LENGTH, "characters");
+      checkRenderedLength(length);
       texts.push(step.value);
     }
     if (!dryRun) variables.applyTo(this.variables);

@@ -71,10 +71,10 @@ type Name = keyof typeof cases;
 if ((await cases["turn, 50 KB"]()) !== cases["LiquidJS renderSync, 50 KB"]())
   throw new Error("The two engines disagree.");
 
-// Many short rounds, interleaved, of which the lower quartile counts: other programs only ever add time.
+// Many short rounds in shuffled order, of which the lower quartile counts: other programs only ever add time.
 const samples = new Map<string, number[]>();
 for (let round = 0; round < ROUNDS; round++) {
-  for (const [name, run] of Object.entries(cases)) {
+  for (const [name, run] of Object.entries(cases).sort(() => Math.random() - 0.5)) {
     // Untimed, so that no case pays for the processor caches that the one before it emptied.
     await run();
     const startedAt = performance.now();
@@ -90,7 +90,7 @@ const ratio = (a: Name, b: Name, goal: string): void =>
   console.log(`${a} / ${b}: ${(ms(a) / ms(b)).toFixed(2)} (goal: ${goal})`);
 
 console.log(`Node ${process.version}, ${cpus()[0]?.model}; preset of ${source.length} characters`);
-for (const name of samples.keys()) console.log(`${name.padEnd(32)}${ms(name).toFixed(3)} ms`);
+for (const name of Object.keys(cases)) console.log(`${name.padEnd(32)}${ms(name).toFixed(3)} ms`);
 ratio("turn, 50 KB", "LiquidJS renderSync, 50 KB", "at most 1");
 ratio("turn, 500 KB", "turn, 50 KB", "at most about 10");
 ratio("compile, 500 KB", "compile, 50 KB", "about 10");
