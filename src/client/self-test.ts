@@ -34,7 +34,7 @@ export async function selfTest(link: ProviderLink, call: Scope): Promise<TestRep
   await link.start(call);
   const window = await link.fit(SAMPLE.state, provider.settings().tokenBudget, call);
   const testWaitMs = Math.max(10_000, provider.settings().timeLimitMs + 5_000);
-  const { answers, timeMs } = await new Exchange(link, {
+  const { answers, timeMs, extraMs } = await new Exchange(link, {
     questions: [SAMPLE.question],
     window,
     testWaitMs,
@@ -42,7 +42,7 @@ export async function selfTest(link: ProviderLink, call: Scope): Promise<TestRep
   }).run();
   const answer = answers[0] as YesNoAnswer;
   const { timeLimitMs, thinks } = provider.settings();
-  const timing = { timeMs, timeLimitMs, overLimit: timeMs > timeLimitMs };
+  const timing = { timeMs, timeLimitMs, overLimit: timeMs > timeLimitMs + extraMs };
   if (answer.status === "unanswered") return { ...failedTest(provider.id, answer), ...timing };
   const report = {
     ...timing,
