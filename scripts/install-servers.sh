@@ -26,5 +26,7 @@ strands() {
 
 conda_program llama llama-server 'llama.cpp=9222=cpu*'
 conda_program ollama ollama 'ollama=0.24=cpu*'
+# For the AI SDK, which does not run on Node 20.
+conda_program node node 'nodejs=22'
 strands
 echo "The servers are in $root"

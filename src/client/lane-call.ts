@@ -68,7 +68,7 @@ export class LaneCall {
         this.#inFlight.add(sent);
         await sent;
         // A first reply may have told the provider how many slots its server has.
-        queue.concurrency = provider.settings().concurrency;
+        if (batches.length > 1) queue.concurrency = provider.settings().concurrency;
       }),
     );
     // A stopped call does not wait for its place in the queue, only for its requests to hand in what arrived.

@@ -47,13 +47,13 @@ function judgeYesNo(question: YesNoQuestion, reading: Reading, judging: Judging)
   const fit = reading.binary ? undefined : judging.profile?.yesNo;
   const probability = fit ? calibrateYesNo(raw, fit) : raw;
   const threshold = question.threshold ?? judging.threshold;
-  return {
-    ...answered(reading, judging, Boolean(fit)),
+  // Not a spread: adding keys after one is many times slower, and this runs for every statement.
+  return Object.assign(answered(reading, judging, Boolean(fit)), {
     yes: probability >= threshold,
     probability,
     rawProbability: raw,
     threshold,
-  };
+  });
 }
 
 function judgeOutcomes(

@@ -5,9 +5,9 @@ import { DecisionClient } from "yeanay";
 import { chatOf } from "../support/fake-servers";
 import { serverProcess } from "../support/server-process";
 
-const WARM_UP_ROUNDS = 10;
-const ROUNDS = 21;
-const REQUESTS = 100;
+const WARM_UP_ROUNDS = 30;
+const ROUNDS = 41;
+const REQUESTS = 25;
 
 interface Cost {
   readonly wall: number;

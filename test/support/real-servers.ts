@@ -21,7 +21,7 @@ const ROOT = process.env.YEANAY_SERVERS_DIR ?? join(homedir(), ".cache", "yeanay
 const THREADS = process.env.YEANAY_TEST_THREADS ?? "2";
 const START_LIMIT_MS = 180_000;
 
-function program(prefix: string, name: string): string {
+export function program(prefix: string, name: string): string {
   const path = join(ROOT, prefix, "bin", name);
   if (!existsSync(path)) throw new Error(`${path} is missing. Run scripts/install-servers.sh.`);
   return path;

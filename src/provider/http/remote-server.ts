@@ -5,6 +5,7 @@ import type { Credentials } from "./credentials";
 import { isLoading, type RefusalContext, refusalOf } from "./refusal";
 import { type HttpReply, readReply } from "./reply";
 
+const JSON_TYPE = "application/json";
 const MAX_REDIRECTS = 3;
 /** Under the shortest time limit, so that a route that hangs does not cost the answer. */
 const PROBE_LIMIT_MS = 350;
@@ -102,26 +103,12 @@ export class RemoteServer {
   }
 
   async #exchange(url: URL, signal: AbortSignal, body: string | undefined): Promise<HttpReply> {
-    const { credentials, fetch: hostsFetch } = this.#setup;
-    const headers = await credentials.headers();
+    const own = await this.#setup.credentials.headers();
+    const headers = Object.assign({ accept: JSON_TYPE }, body && { "content-type": JSON_TYPE }, own);
     signal.throwIfAborted();
     try {
-      const response = await ky(url, {
-        method: body ? "POST" : "GET",
-        headers: {
-          accept: "application/json",
-          ...(body && { "content-type": "application/json" }),
-          ...headers,
-        },
-        redirect: "manual",
-        retry: 0,
-        timeout: false,
-        throwHttpErrors: false,
-        // The body and signal go straight to fetch. Inside a Request, ky copies the body as a stream, which
-        // doubles the cost, and Node can lose the abort. Only a host's own fetch may want to read it there.
-        body: hostsFetch && body,
-        fetch: (request) => (hostsFetch ?? fetch)(request, { body, signal }),
-      });
+      const init = { method: body ? "POST" : "GET", headers, body, signal, redirect: "manual" } as const;
+      const response = await request(url.href, init, this.#setup.fetch);
       return await readReply(response, signal);
     } catch (error) {
       signal.throwIfAborted();
@@ -133,4 +120,18 @@ export class RemoteServer {
       );
     }
   }
+}
+
+function request(url: string, init: RequestInit, hostsFetch: typeof fetch | undefined): Promise<Response> {
+  const { body, signal } = init;
+  // Building and copying a Request would add a sixth to the cost of every question.
+  if (body && !hostsFetch) return fetch(url, init);
+  return ky(url, {
+    ...init,
+    retry: 0,
+    timeout: false,
+    throwHttpErrors: false,
+    // Given again, because Node can lose an abort that only a Request carries.
+    fetch: (prepared) => (hostsFetch ?? fetch)(prepared, { body, signal }),
+  });
 }

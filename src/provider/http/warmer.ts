@@ -17,6 +17,8 @@ export class Warmer {
   readonly #server: RemoteServer;
   readonly #model: string;
   readonly #sendSample: (signal: AbortSignal) => Promise<unknown>;
+  /** It lists a model soon after it starts to load it, so it must be asked at once. */
+  #isOllama = false;
   #warmUntil = 0;
   #pausedUntil = 0;
   #loading: Scope | undefined;
@@ -45,7 +47,7 @@ export class Warmer {
     const timer =
       performance.now() < this.#warmUntil
         ? undefined
-        : setTimeout(() => void this.#seeLoadingThrough(signal), SUSPECT_COLD_AFTER_MS);
+        : setTimeout(() => void this.#seeLoadingThrough(signal), this.#isOllama ? 0 : SUSPECT_COLD_AFTER_MS);
     try {
       const result = await request();
       this.#warmUntil = performance.now() + STAYS_WARM_MS;
@@ -58,7 +60,9 @@ export class Warmer {
 
   async #seeLoadingThrough(signal: AbortSignal): Promise<void> {
     const loaded = field((await this.#server.probe("/api/ps", signal))?.body, "models");
-    if (!Array.isArray(loaded) || findOllamaModel(loaded, this.#model)) return;
+    if (!Array.isArray(loaded)) return;
+    this.#isOllama = true;
+    if (findOllamaModel(loaded, this.#model)) return;
     if (this.#loading || performance.now() < this.#pausedUntil) return;
     this.#loading = new Scope();
     await this.#warmUp(this.#loading).catch(() => {});

@@ -16,6 +16,8 @@ export interface RequestLimits {
 /** What Ollama and vLLM, the strictest self-hosted servers, take. The bytes leave room for the envelope. */
 export const PORTABLE_LIMITS: RequestLimits = { questions: 64, bytes: 62 * 1024, options: 26 };
 
+/** More than the id and field names that a question gains on the wire. */
+const FRAME_LENGTH = 32;
 const encoder = new TextEncoder();
 
 export function isWide(question: Question, { options = Number.POSITIVE_INFINITY }: RequestLimits): boolean {
@@ -28,7 +30,7 @@ export function splitToFit(
   state: State,
   limits: RequestLimits,
 ): Question[][] {
-  if (questions.length === 1) return [[...questions]];
+  if (questions.length === 1 || surelyFits(questions, state, limits)) return [[...questions]];
   const sizeOf = (json: unknown): number => {
     const text = JSON.stringify(json);
     return limits.bytes ? encoder.encode(text).length : estimateTokens(text);
@@ -52,4 +54,12 @@ export function splitToFit(
     used += size;
   }
   return batches;
+}
+
+/** Spares the usual request the measuring of each question. No character takes over 3 bytes or 1 token. */
+function surelyFits(questions: readonly Question[], state: State, limits: RequestLimits): boolean {
+  const { questions: most = questions.length, bytes, tokens = Number.POSITIVE_INFINITY } = limits;
+  if (questions.length > most || questions.some((question) => isWide(question, limits))) return false;
+  const length = JSON.stringify([state, questions]).length + questions.length * FRAME_LENGTH;
+  return length <= (bytes ? bytes / 3 : tokens);
 }

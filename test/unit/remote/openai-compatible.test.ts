@@ -184,7 +184,7 @@ describe("the reply", () => {
     const { client, ask } = serve(() => ({ ...YES, usage }));
     const usages: unknown[] = [];
     client.on("request", (event) => usages.push(event.usage));
-    expect((await ask()).tokens).toBe(30);
+    expect(await ask()).toMatchObject({ tokens: 30 });
     expect(usages).toEqual([{ inputTokens: 90, cachedTokens: 60, outputTokens: 1, costUsd: 0.5 }]);
   });
 });

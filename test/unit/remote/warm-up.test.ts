@@ -61,6 +61,27 @@ describe.each(["systemOne", "openaiCompatible"] as const)("%s", (name) => {
     await vi.waitFor(() => expect(signals.every(({ aborted }) => aborted)).toBe(true));
   });
 
+  test("so does that of an Ollama that lists a model while it loads", async () => {
+    const signals: AbortSignal[] = [];
+    const loading = () => signals.filter(({ aborted }) => !aborted);
+    const ps = { models: [] as object[] };
+    const { client } = serve(
+      async (_, __, signal) => {
+        signals.push(signal);
+        const listing = setTimeout(() => ps.models.push({ model: "m" }), 300);
+        await stall(signal).finally(() => {
+          clearTimeout(listing);
+          ps.models = [];
+        });
+      },
+      { "/api/ps": ps },
+      { timeLimitMs: 800 },
+    );
+    for (let call = 0; call < 2; call++) await client.ask(STATEMENT, CHAT);
+    expect(loading()).toHaveLength(1);
+    await client.dispose();
+  });
+
   test("an Ollama that hangs with its model loaded does open the breaker", async () => {
     const { client } = serve((_, __, signal) => stall(signal), {
       "/api/ps": { models: [{ model: "m:latest" }] },
