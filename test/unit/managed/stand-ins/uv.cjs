@@ -1,0 +1,19 @@
+// Makes a "virtual environment" whose python is python.cjs, and fetches one wheel.
+const { mkdirSync, symlinkSync, writeFileSync } = require("node:fs");
+
+const [command, ...args] = process.argv.slice(2);
+if (command === "venv") {
+  const venv = args.at(-1);
+  mkdirSync(`${venv}/bin`, { recursive: true });
+  symlinkSync(`${process.env.HOME}/bin/stand-in-python`, `${venv}/bin/python`);
+} else {
+  const python = args[args.indexOf("--python") + 1];
+  fetch(new URL("/wheels/torch-2.8.0-py3-none-any.whl", process.env.UV_DEFAULT_INDEX)).then(
+    async (response) => {
+      await response.arrayBuffer();
+      if (response.ok) return writeFileSync(`${python}.packages`, args.join(" "));
+      console.error("error: Failed to download `torch`");
+      process.exitCode = 1;
+    },
+  );
+}
