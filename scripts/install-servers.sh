@@ -28,5 +28,8 @@ conda_program llama llama-server 'llama.cpp=9222=cpu*'
 conda_program ollama ollama 'ollama=0.24=cpu*'
 # For the AI SDK, which does not run on Node 20.
 conda_program node node 'nodejs=22'
+# For the managed model, whose installer runs uv.
+conda_program uv uv uv
+conda_program python python3.12 python=3.12
 strands
 echo "The servers are in $root"

@@ -26,7 +26,16 @@ export function builtin(options: BuiltinOptions = {}): DecisionProvider {
   const { model, gpuIndex, ...gguf } = { ...options };
   const managed = typeof model === "string" ? managedName(model.trim()) : undefined;
   if (!managed) return ggufProvider({ ...gguf, model: (model ?? DEFAULT_MODEL) as string | LlamaModel });
-  const { sha256, contextSize, preparedChats, threads, thinking, thinkBeforeReply, ...shared } = gguf;
+  const {
+    sha256,
+    contextSize,
+    preparedChats,
+    threads,
+    flashAttention,
+    thinking,
+    thinkBeforeReply,
+    ...shared
+  } = gguf;
   return managedProvider(managed, { ...shared, gpuIndex });
 }
 
