@@ -34,6 +34,6 @@ export function parseJson(text: string, place = "it"): unknown {
   try {
     return JSON.parse(text.trim());
   } catch (error) {
-    throw new Error(`${place} is not valid JSON (${(error as Error).message})`);
+    throw new Error(`${place} is not valid JSON (${(error as Error).message.replace(/\s+/g, " ")})`);
   }
 }

@@ -3,7 +3,7 @@ import { functionSchema } from "../questions/parse";
 
 export interface StrictOption {
   /**
-   * Whether a question without an answer fails the test. `true` raises an unhandled rejection, since the client
+   * Whether a question without an answer fails the test. `true` raises an uncaught error, since the client
    * would turn a throw into a fallback; a function is given each error in its place.
    */
   strict?: boolean | ((error: Error) => void);
@@ -12,6 +12,9 @@ export interface StrictOption {
 export const strictSchema = z.optional(
   z.union([z.boolean(), functionSchema<(error: Error) => void>()], "expected a boolean or a function"),
 );
+
+// Taken now, before a test fakes it.
+const { queueMicrotask } = globalThis;
 
 /** Carries what a test's provider did not expect past the client, which never lets a provider's error through. */
 export class Mistakes {
@@ -31,11 +34,16 @@ export class Mistakes {
   /** A fault in the test itself, which is raised whether strict or not. */
   broken(error: Error): void {
     this.#errors.push(error);
-    // Never awaited, and no timer, which the test may have faked.
-    void (async () => {
+    let raised = false;
+    const raise = (): void => {
+      if (raised) return;
+      raised = true;
       if (typeof this.#strict !== "function") throw error;
       this.#strict(error);
-    })();
+    };
+    // Mocha ignores an unhandled rejection, so that is only for where timers were faked from the start.
+    queueMicrotask(raise);
+    void Promise.resolve().then(raise);
   }
 
   verify(): void {

@@ -135,7 +135,7 @@ async function follow(
     throw error;
   }
   if (isTest) return { probability: 1 };
-  mistakes.unexpected(`The script has no answer to "${question.text}".`);
+  mistakes.unexpected(`The script has no answer to "${question.text}"`);
   return UNSCRIPTED;
 }
 
