@@ -108,7 +108,8 @@ function ask<C extends Candidate>(
       .map((message) =>
         options.merged && message.role === "assistant" ? { ...message, name: NARRATOR } : message,
       ),
-    statements: free.map(({ name }) => presenceStatement(name)),
+    subjects: free,
+    statement: presenceStatement,
     facts: (length) => ({
       candidates: roster.map((character) => ({
         name: character.name,

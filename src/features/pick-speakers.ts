@@ -96,7 +96,8 @@ async function askModel<C extends Candidate>(
     ...options,
     source: "speakers",
     messages,
-    statements: roster.map(({ name }) => speakerStatement(name)),
+    subjects: roster,
+    statement: speakerStatement,
     facts: (length) => ({
       candidates: roster.map((character) => ({
         name: character.name,

@@ -8,7 +8,7 @@ import type { TurnAccess } from "../turn/turn-access";
 import { estimateStateTokens } from "../window/estimate";
 import type { WindowMessage } from "../window/message";
 import { type JsonObject, toJson } from "../window/state";
-import { askStatements, idSchema, type ModelOptions, notAsked } from "./asking";
+import { askStatements, idSchema, type ModelOptions, notAsked, readsOneAtATime } from "./asking";
 import { head } from "./text";
 
 /** A character of a group chat. Other fields are ignored. */
@@ -20,14 +20,16 @@ export interface Candidate extends Character {
   readonly status?: string | null;
   readonly activity?: string | null;
   /** On any scale, as long as it is the same for everyone. */
-  readonly talkativeness?: number | null;
+  readonly talkativeness?: number | string | null;
 }
 
 /** A statement about each of some characters, with a roster beside the messages. */
 export interface RosterCall extends ModelOptions {
   readonly source: string;
   readonly messages: readonly WindowMessage[];
-  readonly statements: readonly string[];
+  /** Who is asked about. */
+  readonly subjects: readonly Candidate[];
+  statement(name: string, brief: boolean): string;
   /** The facts to send, with each `about` cut to this length. */
   facts(aboutLength: number): object;
 }
@@ -50,7 +52,7 @@ const rosterSchema = z.object({
       personality: text,
       status: text,
       activity: text,
-      talkativeness: z.nullish(z.number()),
+      talkativeness: z.nullish(z.union([z.number(), z.string()], "expected a number")),
     }),
   ),
 });
@@ -77,8 +79,10 @@ export function about(
 
 /** Asks with the longest `about` that leaves the messages their room. */
 export async function askWithRoster(turn: TurnAccess, call: RosterCall): Promise<YesNoAnswer[]> {
-  const { source, messages, statements, provider, threshold } = call;
-  const budget = turn.settings(provider)?.tokenBudget ?? Number.POSITIVE_INFINITY;
+  const { source, messages, provider, threshold } = call;
+  const settings = turn.settings(provider);
+  const statements = call.subjects.map(({ name }) => call.statement(name, readsOneAtATime(settings)));
+  const budget = settings?.tokenBudget ?? Number.POSITIVE_INFINITY;
   for (const length of ABOUT_LENGTHS) {
     const facts = toJson(call.facts(length), "characters") as JsonObject;
     if (estimateStateTokens({ kind: "chat", messages: [], facts }) + MIN_MESSAGE_TOKENS > budget) continue;

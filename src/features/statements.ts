@@ -1,14 +1,20 @@
-// The wordings were chosen by trying them on the built-in model: see docs/feature-accuracy.md before changing one.
+// Each statement has a full wording for models that take a batch, and a brief one for those that are asked one
+// at a time, which pay for every word and are often small. The brief ones were chosen by trying them on the
+// built-in model: see docs/feature-accuracy.md before changing one.
 
-export function speakerStatement(name: string): string {
-  return `${name} has a reason to reply now.`;
+export function speakerStatement(name: string, brief: boolean): string {
+  return brief
+    ? `${name} has a reason to reply now.`
+    : `${name} has a clear reason to answer the latest message now.`;
 }
 
-export function presenceStatement(name: string): string {
-  return `${name} is bodily in the scene or arriving now, not merely mentioned.`;
+export function presenceStatement(name: string, brief: boolean): string {
+  return brief
+    ? `${name} is present.`
+    : `${name} is in the scene in person, or is arriving now, and is not merely mentioned.`;
 }
 
-export const LATEST_STARTS_SCENE = "The latest message starts a new scene.";
+export const LATEST_STARTS_SCENE = "The latest message is a scene change.";
 
 export function numberedSceneStatement(number: number): string {
   return `Message ${number} starts a new scene: a new place, a time jump, other characters elsewhere, a separator or a change of viewpoint. A change of mood, or talk while walking, is no new scene.`;

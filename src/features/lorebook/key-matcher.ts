@@ -2,7 +2,7 @@ import type { TurnAccess } from "../../turn/turn-access";
 import { MAX_DEPTH } from "../../window/message";
 import type { LoreRule } from "./entry";
 import { Haystack } from "./haystack";
-import { PatternRunner, patternOf } from "./regex-key";
+import { PatternRunner, patternOf, requiredWords } from "./regex-key";
 
 /** An entry whose keys are being tried. */
 export interface Keyed {
@@ -37,12 +37,24 @@ export class KeyMatcher {
 
   /** The key that matched, if one did and the secondary keys agree. */
   match(item: Keyed, haystack: Haystack): string | undefined {
-    const found = (key: string): boolean => this.#has(item, key.trim(), haystack);
-    const key = item.rule.keys.find(found);
-    return key !== undefined && secondaryKeysAgree(item.rule, found) ? key : undefined;
+    for (const key of item.rule.keys)
+      if (this.#has(item, key, haystack)) return this.#secondaryKeysAgree(item, haystack) ? key : undefined;
+    return undefined;
   }
 
-  #has(item: Keyed, written: string, haystack: Haystack): boolean {
+  #secondaryKeysAgree(item: Keyed, haystack: Haystack): boolean {
+    const { selective, secondaryKeys, selectiveLogic } = item.rule;
+    const keys = selective ? secondaryKeys.filter((key) => key.trim()) : [];
+    if (keys.length === 0) return true;
+    const found = keys.filter((key) => this.#has(item, key, haystack)).length;
+    if (selectiveLogic === "and_all") return found === keys.length;
+    if (selectiveLogic === "not_all") return found < keys.length;
+    return selectiveLogic === "not" ? found === 0 : found > 0;
+  }
+
+  #has(item: Keyed, typed: string, haystack: Haystack): boolean {
+    if (!item.rule.useRegex && haystack.lacks(typed)) return false;
+    const written = typed.trim();
     if (!written) return false;
     const { useRegex, caseSensitive, matchWholeWords } = item.rule;
     const pattern = patternOf(written, useRegex, caseSensitive);
@@ -50,6 +62,7 @@ export class KeyMatcher {
       const key = hasMarkup(written) ? this.#expand(item, written) : written;
       return key !== "" && haystack.has(key, caseSensitive, matchWholeWords);
     }
+    if (requiredWords(pattern).some((word) => haystack.lacks(word))) return false;
     const result = this.#patterns.test(pattern, haystack.text);
     if (typeof result === "string")
       item.problem = `The key ${written.slice(0, 80)} was not tried: ${result}.`;
@@ -64,12 +77,4 @@ export class KeyMatcher {
       return "";
     }
   }
-}
-
-function secondaryKeysAgree(rule: LoreRule, found: (key: string) => boolean): boolean {
-  const keys = rule.selective ? rule.secondaryKeys.filter((key) => key.trim()) : [];
-  if (keys.length === 0) return true;
-  if (rule.selectiveLogic === "and_all") return keys.every(found);
-  if (rule.selectiveLogic === "not_all") return !keys.every(found);
-  return keys.some(found) !== (rule.selectiveLogic === "not");
 }

@@ -8,6 +8,11 @@ const MAX_INSTRUCTIONS = 5_000;
 const MAX_SCAN_WORK = 50_000_000;
 /** Compiling one instruction costs about as much as running it on this many characters. */
 const COMPILING = 100;
+/** Few, because each keeps the states that it has met. */
+const MAX_KEPT = 128;
+const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\{[\d,]+\}|[a-z]+|./gis;
+/** Escapes and classes whose letters are not the text's own. */
+const OBSCURE = /\\[^\Wbsdw]|\[\^?\]|\[:/i;
 
 let compiled: QuickLRU<string, RE2JS | string> | undefined;
 
@@ -23,6 +28,21 @@ export function patternOf(key: string, useRegex: boolean, caseSensitive: boolean
   return useRegex ? { source: key, flags: caseSensitive ? "" : "i" } : undefined;
 }
 
+/** Words that every match must hold, so that most patterns need not be run. It may miss some. */
+export function requiredWords({ source }: Pattern): string[] {
+  if (source.length > MAX_LENGTH || OBSCURE.test(source)) return [];
+  const tokens = source.match(TOKEN) ?? [];
+  const words: string[] = [];
+  let depth = 0;
+  for (const [index, token] of tokens.entries()) {
+    depth += Number(token === "(") - Number(token === ")");
+    if (depth === 0 && token === "|") return [];
+    const endsLoosely = /^[?*{]/.test(tokens[index + 1] ?? "");
+    if (depth === 0 && /^[a-z]/i.test(token)) words.push(endsLoosely ? token.slice(0, -1) : token);
+  }
+  return words;
+}
+
 /** Runs the patterns of one scan. Lorebooks come from strangers, so it uses RE2, which never backtracks. */
 export class PatternRunner {
   #work = 0;
@@ -32,7 +52,7 @@ export class PatternRunner {
     if (source.length > MAX_LENGTH) return `it is longer than ${MAX_LENGTH} characters`;
     const spent = "the scan's regular expressions have used up their allowance";
     if (this.#work >= MAX_SCAN_WORK) return spent;
-    compiled ??= new QuickLRU({ maxSize: 1_000 });
+    compiled ??= new QuickLRU({ maxSize: MAX_KEPT });
     const program = compiled.get(`${flags}/${source}`) ?? compile(source, flags);
     compiled.set(`${flags}/${source}`, program);
     if (typeof program === "string") {

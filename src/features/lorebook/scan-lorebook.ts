@@ -88,9 +88,7 @@ export function scanLorebook<E extends LoreEntry>(
   parseOptions(optionsSchema, options);
   const entries = [...options.entries];
   const items = toItems(entries, options.matches ?? []);
-  const ordered = [...items].sort((a, b) => a.rule.order - b.rule.order);
-  return new Scan(access, options).run(ordered).then(() => {
-    const active = ordered.filter((item) => item.active);
+  return new Scan(access, options).run(items).then((active) => {
     return {
       active: active.map(({ index }) => entries[index] as E),
       texts: active.map(({ text }) => text ?? ""),

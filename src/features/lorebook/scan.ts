@@ -17,7 +17,6 @@ export interface Item extends Keyed {
   settled: boolean;
   /** The result of its one roll. */
   lucky?: boolean;
-  round?: number;
   key?: string;
   decision?: StatementReport;
   text?: string;
@@ -29,6 +28,7 @@ export class Scan {
   readonly #options: Omit<ScanOptions, "entries" | "matches">;
   readonly #keys: KeyMatcher;
   readonly #decisions = new Map<string, Promise<StatementReport>>();
+  readonly #active: Item[] = [];
 
   constructor(turn: TurnAccess, options: Omit<ScanOptions, "entries" | "matches">) {
     this.#turn = turn;
@@ -36,56 +36,64 @@ export class Scan {
     this.#keys = new KeyMatcher(turn);
   }
 
-  /** Fills in `items`, which come in their `order`. */
-  async run(items: readonly Item[]): Promise<void> {
+  /** Fills in `items`, and gives the active ones in their order. */
+  async run(items: readonly Item[]): Promise<Item[]> {
     const { name, decisionsOnly, recursiveScanning, maxRecursionDepth } = this.#options;
     const rules = items.map(({ rule }) => rule);
     const timers = decisionsOnly ? undefined : new LoreTimers(this.#turn, name ?? "", rules);
-    for (const item of items) applyHold(item, timers);
-    await this.#round(items, 0);
-    const lastRound = recursiveScanning && !decisionsOnly ? (maxRecursionDepth ?? 3) : 0;
-    for (let round = 1; round <= lastRound; round++) {
-      const sources = items.filter(({ text, rule }) => text && !rule.preventRecursion);
-      if (!sources.some((item) => item.round === round - 1)) break;
-      await this.#round(items, round, new Haystack(sources.map(({ text }) => text ?? "")));
-    }
-    timers?.start(items.filter(({ active, why }) => active && why !== "sticky").map(({ rule }) => rule));
-  }
-
-  async #round(items: readonly Item[], round: number, content?: Haystack): Promise<void> {
-    const deciding: Promise<void>[] = [];
     for (const item of items) {
-      const pending = this.#isDue(item, round) ? this.#consider(item, round, content) : undefined;
-      if (pending) deciding.push(pending);
+      const hold = item.rule.enabled ? timers?.holdOn(item.rule) : "disabled";
+      if (hold) this.#settle(item, hold, hold === "sticky");
     }
+    await this.#round(items);
+    if (recursiveScanning && !decisionsOnly) await this.#recurse(items, maxRecursionDepth ?? 3);
+    timers?.start(this.#active.filter(({ why }) => why !== "sticky").map(({ rule }) => rule));
+    return this.#active.sort(byOrder);
+  }
+
+  async #recurse(items: readonly Item[], rounds: number): Promise<void> {
+    for (let round = 0, scanned = 0; round < rounds; round++) {
+      const texts = this.#active.flatMap(({ text, rule }) => (text && !rule.preventRecursion ? text : []));
+      if (texts.length === scanned) return;
+      scanned = texts.length;
+      await this.#round(items, new Haystack(texts));
+    }
+  }
+
+  /** Without `content`, keys are tried on the chat. */
+  async #round(items: readonly Item[], content?: Haystack): Promise<void> {
+    const pending = items.filter((item) => this.#isDue(item, content) && this.#consider(item, content));
     // The content of an entry that needs no decision goes in the same request.
-    await Promise.all([...deciding, this.#render(items, round)]);
-    if (deciding.length > 0) await this.#render(items, round);
+    await Promise.all([...pending.sort(byOrder).map((item) => this.#decide(item)), this.#render()]);
+    await this.#render();
   }
 
-  #isDue({ settled, rule }: Item, round: number): boolean {
+  #isDue({ settled, rule }: Item, content: Haystack | undefined): boolean {
     if (settled) return false;
-    return round > 0
-      ? !rule.excludeRecursion
-      : !rule.delayUntilRecursion || this.#options.decisionsOnly === true;
+    if (content) return !rule.excludeRecursion;
+    return !rule.delayUntilRecursion || this.#options.decisionsOnly === true;
   }
 
-  /** Settles an entry, leaves it to a later round, or asks its statement. */
-  #consider(item: Item, round: number, content: Haystack | undefined): Promise<void> | undefined {
+  /** Settles an entry or leaves it to a later round, unless its statement must be asked: then it says so. */
+  #consider(item: Item, content: Haystack | undefined): boolean {
     const { decisionMode } = item.rule;
     const match = this.#match(item, content);
-    if (!match && (decisionMode !== "trigger" || item.decision)) return;
-    if (!this.#roll(item)) settle(item, "probability");
-    else if (match && decisionMode !== "require") settle(item, match, round);
-    else return this.#decide(item, match, round);
+    if (!match && (decisionMode !== "trigger" || item.decision)) return false;
+    item.why = match ?? "trigger";
+    if (!this.#roll(item)) this.#settle(item, "probability", false);
+    else if (match && decisionMode !== "require") this.#settle(item, match, true);
+    return !item.settled;
   }
 
   #match(item: Item, content: Haystack | undefined): Why | undefined {
     if (item.rule.constant) return "constant";
     if (!this.#options.decisionsOnly) {
       const depth = item.rule.scanDepth ?? this.#options.scanDepth ?? undefined;
-      item.key = this.#keys.match(item, content ?? this.#keys.chat(depth));
-      if (item.key !== undefined) return content ? "recursion" : "key";
+      const key = this.#keys.match(item, content ?? this.#keys.chat(depth));
+      if (key !== undefined) {
+        item.key = key;
+        return content ? "recursion" : "key";
+      }
     }
     return item.matchedByHost ? "host" : undefined;
   }
@@ -97,20 +105,21 @@ export class Scan {
     return item.lucky;
   }
 
-  async #decide(item: Item, match: Why | undefined, round: number): Promise<void> {
-    const statement = item.rule.decisionStatement;
+  async #decide(item: Item): Promise<void> {
+    const { decisionStatement: statement, decisionMode } = item.rule;
     const asking = this.#decisions.get(statement) ?? this.#turn.check(statement, sourceOf(item));
     this.#decisions.set(statement, asking);
     item.decision = await asking.catch((error: Error) => noteProblem(item, error));
-    if (item.decision?.yes) return settle(item, match ?? "trigger", round);
+    if (item.decision?.yes) return this.#settle(item, item.why, true);
     const { probability, status } = item.decision ?? {};
     item.why = probability !== undefined || status === "held" ? "no" : "unanswered";
     // A key in another entry's content may still activate a Trigger entry.
-    item.settled = match !== undefined;
+    item.settled = decisionMode === "require";
   }
 
-  async #render(items: readonly Item[], round: number): Promise<void> {
-    const fresh = items.filter((item) => item.round === round && item.text === undefined);
+  /** Gives the entries that have just activated their text. */
+  async #render(): Promise<void> {
+    const fresh = this.#active.filter(({ text }) => text === undefined).sort(byOrder);
     for (const item of fresh) item.text = item.rule.content.trim();
     const rendering = fresh
       .filter(({ rule }) => hasMarkup(rule.content))
@@ -120,19 +129,15 @@ export class Scan {
       });
     await Promise.all(rendering);
   }
+
+  #settle(item: Item, why: Why, active: boolean): void {
+    Object.assign(item, { settled: true, why, active });
+    if (active) this.#active.push(item);
+  }
 }
 
-function applyHold(item: Item, timers: LoreTimers | undefined): void {
-  const hold = item.rule.enabled ? timers?.holdOn(item.rule) : "disabled";
-  if (hold) settle(item, hold, hold === "sticky" ? 0 : undefined);
-}
-
-/** With a `round`, the entry activates in it. */
-function settle(item: Item, why: Why, round?: number): void {
-  item.settled = true;
-  item.why = why;
-  item.active = round !== undefined;
-  item.round = round;
+function byOrder(a: Item, b: Item): number {
+  return a.rule.order - b.rule.order || a.index - b.index;
 }
 
 function sourceOf({ rule, index }: Item): string {

@@ -1,33 +1,41 @@
 import { build } from "esbuild";
-import { expect, it } from "vitest";
+import { beforeAll, expect, it } from "vitest";
 
-const HOMES = {
-  gateAgents: "features/gate-agents.ts",
-  scanLorebook: "features/lorebook/scan.ts",
-  pickSpeakers: "features/pick-speakers.ts",
-  detectPresence: "features/detect-presence.ts",
-  findSceneStarts: "features/find-scene-starts.ts",
-  recallMemories: "features/recall/judge.ts",
-  readLorebook: "features/files/read-lorebook.ts",
-  readPreset: "features/files/read-preset.ts",
-  readAgents: "features/files/read-agents.ts",
-  readConnections: "features/files/read-connections.ts",
-  findDecisions: "features/files/find-decisions.ts",
+/** A text that only this feature's code holds. */
+const MARKS = {
+  gateAgents: '"no_keyword"',
+  scanLorebook: '"no_match"',
+  pickSpeakers: '"just_spoke"',
+  detectPresence: "last_seen_in_scene",
+  findSceneStarts: '"not_asked"',
+  recallMemories: '"not_shortlisted"',
+  readLorebook: '"keysecondary"',
+  readPreset: '"data.choiceBlocks"',
+  readAgents: '"promptTemplate"',
+  readConnections: '"decisionTimeoutMs"',
+  findDecisions: '"activation"',
 };
+const options = { bundle: true, format: "esm", platform: "browser", write: false } as const;
+let published = "";
 
-it.each(Object.entries(HOMES))("a browser bundle of %s holds no other feature", async (name, home) => {
-  const { metafile } = await build({
-    stdin: { contents: `export { ${name} } from "./src/features";`, resolveDir: process.cwd() },
-    bundle: true,
-    format: "esm",
-    platform: "browser",
-    write: false,
-    metafile: true,
+// As it is published: one file, where a bundler cannot simply leave modules out.
+beforeAll(async () => {
+  const { outputFiles } = await build({
+    ...options,
+    entryPoints: ["src/features/index.ts"],
+    packages: "external",
   });
-  const inputs = Object.values(metafile.outputs).flatMap((output) => Object.entries(output.inputs));
-  const holds = (part: string) =>
-    inputs.some(([path, { bytesInOutput }]) => bytesInOutput > 0 && path.includes(part));
-  expect(Object.values(HOMES).filter(holds)).toEqual([home]);
-  expect(holds("re2js")).toBe(name === "scanLorebook");
-  expect(holds("turn/stage.ts")).toBe(false);
+  published = outputFiles[0]?.text ?? "";
+});
+
+it.each(Object.entries(MARKS))("a browser bundle of %s holds no other feature", async (name, mark) => {
+  const contents = published.replace(/^export \{[^}]*\};/m, `export { ${name} };`);
+  const { outputFiles } = await build({
+    ...options,
+    stdin: { contents, resolveDir: process.cwd() },
+    minify: true,
+  });
+  const code = outputFiles[0]?.text ?? "";
+  expect(Object.values(MARKS).filter((other) => code.includes(other))).toEqual([mark]);
+  expect(code.includes("RE2JS")).toBe(name === "scanLorebook");
 });

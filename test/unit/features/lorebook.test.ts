@@ -21,6 +21,7 @@ describe("keys", () => {
     [{ keys: ["elf", " DRAGON "] }, true],
     [{ keys: ["", " "] }, false],
     [{ keys: ["E\u0301ire's"] }, true],
+    [{ keys: ["{{noop}}dragon"] }, true],
     [{ keys: ["Dragon"], caseSensitive: true }, false],
     [{ keys: ["cat"] }, true],
     [{ keys: ["cat"], matchWholeWords: true }, false],
@@ -66,6 +67,23 @@ describe("keys", () => {
       },
     );
     await fc.assert(property, { seed: 5 });
+  });
+
+  it("matches a pattern where JavaScript would", async () => {
+    const piece = fc.constantFrom(
+      ..."abc bca ABC cc c? b* a{0,1} | (abc|b) (cab)? [abc] \\b \\x61bc \\w . ^ $".split(" "),
+    );
+    const source = fc.array(piece, { minLength: 1, maxLength: 4 }).map((pieces) => pieces.join(""));
+    const text = fc.string({ unit: fc.constantFrom(..."abc"), minLength: 1, maxLength: 8 });
+    const property = fc.asyncProperty(text, fc.array(source), async (content, sources) => {
+      const turn = turnOf(null, { messages: [{ role: "user", content }] });
+      const entries = sources.map((key) => ({ keys: [key], useRegex: true }));
+      const { outcomes } = await scanLorebook(turn, { entries });
+      expect(outcomes.map(({ active }) => active)).toEqual(
+        sources.map((key) => new RegExp(key, "i").test(content)),
+      );
+    });
+    await fc.assert(property, { seed: 5, numRuns: 300 });
   });
 
   it("finishes patterns that would backtrack for ever, and reports those that it cannot run", async () => {
