@@ -5,7 +5,7 @@ import { choice, DecisionClient, score } from "yeanay";
 import { chatOf } from "../support/fake-servers";
 import { type RealServer, startOllama } from "../support/real-servers";
 
-const CONTEXT = 512;
+const CONTEXT = 256;
 const STATEMENT = "The latest message mentions a boat.";
 const chat = { messages: [{ role: "user", content: "I row the boat across the lake." }] };
 
@@ -55,7 +55,7 @@ test("answers each kind of question from logprobs", async () => {
 test("does not answer from a prompt that Ollama cut", async () => {
   const replies: { reply: { usage: { prompt_tokens: number } } }[] = [];
   const client = clientFor({}, (entry) => entry.type === "reply" && replies.push(entry as never));
-  expect(await client.ask(STATEMENT, { messages: chatOf(700) })).toMatchObject({ status: "answered" });
+  expect(await client.ask(STATEMENT, { messages: chatOf(380) })).toMatchObject({ status: "answered" });
   const read = replies.map(({ reply }) => reply.usage.prompt_tokens);
   expect(read).toEqual([CONTEXT, expect.toSatisfy((tokens) => tokens < CONTEXT - 8)]);
 });
