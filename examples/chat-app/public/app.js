@@ -7,7 +7,7 @@ const EDIT_PAUSE_MS = 700;
 const SPEAKERS = { user: NAMES.user, assistant: NAMES.char };
 
 const picker = new ProviderPicker(runTurn);
-let messages = STORY.slice(0, 2);
+let messages = STORY.slice(0, 4);
 /** By the chat's length at that turn, so that undoing a message takes the timers back too. */
 let snapshots = [];
 let running;

@@ -26,6 +26,11 @@ The north road is bandit country.
 export const STORY = [
   {
     role: "assistant",
+    content: "The rain is getting worse, and the mules are spent. There are lights ahead.",
+  },
+  { role: "user", content: "I pull up my hood and lead the wagon towards them." },
+  {
+    role: "assistant",
     content: "The inn is warm and loud. I shake the rain from my cloak and wave the innkeeper over.",
   },
   { role: "user", content: "I lean on the bar. How much is a room for the night?" },
