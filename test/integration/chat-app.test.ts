@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { get } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Browser, chromium, type Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
 import { build } from "tsup";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { DecisionClient } from "yeanay";
@@ -12,6 +12,7 @@ import { defineProvider, ProviderError } from "yeanay/provider";
 import { type ScriptedProvider, scriptedProvider } from "yeanay/testing";
 import { createApi } from "../../examples/chat-app/api";
 import { type Server, serve } from "../../examples/chat-app/serve";
+import { launchChromium } from "../support/chromium";
 import { listen } from "../support/loopback";
 
 const prepare = vi.fn();
@@ -32,9 +33,7 @@ async function send(message: string) {
 }
 
 beforeAll(async () => {
-  browser = await chromium.launch({
-    executablePath: process.env.YEANAY_TEST_CHROMIUM ?? "/usr/bin/chromium",
-  });
+  browser = await launchChromium();
 });
 afterAll(() => browser.close());
 

@@ -25,6 +25,7 @@ export interface GgufModel {
   readonly adapter?: { readonly asset: string; readonly sha256: string };
   /** The size of the GGUF, rounded up. */
   readonly installedBytes: number;
+  /** Fitted on training/calibration.jsonl; docs/calibration.md has the command. Refit it when a prompt changes. */
   readonly profile?: CalibrationProfile;
 }
 
@@ -90,7 +91,11 @@ export const GGUF_MODELS = [
       sha256: "4ee1e3c1a75ff0617c109bb0550321f676f5f4833bb8539c5c874a1674236696",
     },
     installedBytes: 387_000_000,
-    profile: { version: 1, yesNo: { scale: 0.5, bias: 0 } },
+    profile: {
+      version: 1,
+      yesNo: { scale: 0.565, bias: 0.0634 },
+      choice: { scale: 0.6112, noneBias: -0.1949 },
+    },
   },
   {
     name: "smollm2-360m",
@@ -105,6 +110,11 @@ export const GGUF_MODELS = [
     licence: "Apache-2.0",
     base: SMOLLM2_1_7B,
     installedBytes: 1_821_000_000,
+    profile: {
+      version: 1,
+      yesNo: { scale: 1.208, bias: -1.561 },
+      choice: { scale: 1.2099, noneBias: -0.4056 },
+    },
   },
 ] as const satisfies readonly GgufModel[];
 

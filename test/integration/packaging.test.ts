@@ -1,0 +1,170 @@
+import { execFile } from "node:child_process";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { build } from "esbuild";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { launchChromium } from "../support/chromium";
+import { type Loopback, listen, sendJson } from "../support/loopback";
+import { scratchFolder } from "../support/tiny-model";
+
+const folder = scratchFolder();
+const NPM_INSTALL = ["install", "--no-audit", "--no-fund", "--prefer-offline"];
+const PROVIDERS = {
+  builtin: "builtin",
+  "openai-compatible": "openaiCompatible",
+  openrouter: "openrouter",
+  systemone: "systemOne",
+  typesafe: "typesafe",
+};
+
+async function run(cwd: string, command: string, ...args: string[]): Promise<string> {
+  const { stdout } = await promisify(execFile)(command, args, { cwd }).catch((error) => {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  });
+  return stdout.trim();
+}
+
+function emptyProject(): string {
+  const project = folder();
+  writeFileSync(join(project, "package.json"), '{ "private": true }');
+  return project;
+}
+
+/** Renders a prompt with the real model and gates an agent on a server, as ESM or as CommonJS. */
+function hostScript(format: "mjs" | "cjs", providerPrefix: string, baseUrl: string): string {
+  const load = (name: string) => (format === "mjs" ? `await import("${name}")` : `require("${name}")`);
+  return `(async () => {
+    const { DecisionClient, YeanayError } = ${load("yeanay")};
+    const { gateAgents } = ${load("yeanay/features")};
+    for (const entry of [${["provider", "evaluation", "testing", "ai-sdk"].map((name) => load(`yeanay/${name}`))}]) Object.keys(entry)[0].length;
+    ${Object.entries(PROVIDERS)
+      .map(([name, factory]) => `const { ${factory} } = ${load(providerPrefix + name)};`)
+      .join("\n")}
+    const client = new DecisionClient({ provider: builtin({ download: true }) });
+    await client.ready();
+    const messages = [{ role: "user", content: "I draw my sword and attack the guard." }];
+    const prompt = await client.turn({ messages }).render('{{#if decision:"A fight starts."}}fight{{else}}calm{{/if}}');
+    const turn = client.turn({ messages, provider: systemOne({ baseUrl: "${baseUrl}" }) });
+    const { run } = await gateAgents(turn, [{ id: "weather", activationQuestion: "It rains." }]);
+    const { reason } = await client.ask("A.", { messages, provider: typesafe({ apiKey: () => "" }) });
+    let branded = false;
+    try { openrouter({ threshold: 2 }); } catch (error) { branded = error instanceof YeanayError; }
+    console.log(prompt, run.length, reason, branded, typeof openaiCompatible);
+  })();`;
+}
+
+async function expectDecisions(project: string, providerPrefix: string): Promise<void> {
+  for (const format of ["mjs", "cjs"] as const) {
+    writeFileSync(join(project, `host.${format}`), hostScript(format, providerPrefix, server.baseUrl));
+    expect(await run(project, process.execPath, `host.${format}`)).toBe("fight 0 unauthorized true function");
+  }
+  const asked = await run(project, "npx", "--no", "yeanay", "--", "test", "--json");
+  expect(JSON.parse(asked)).toMatchObject({ ok: true, provider: "builtin" });
+}
+
+let server: Loopback;
+beforeAll(async () => {
+  server = await listen((body, response, request) => {
+    if (request.method !== "POST")
+      return response.writeHead(200, { "content-type": "text/html" }).end("<title>Host</title>");
+    const answers = Object.keys(JSON.parse(body).questions).map((id) => [id, { type: "noul", noul: 0.25 }]);
+    return sendJson(response, { answers: Object.fromEntries(answers) });
+  });
+});
+afterAll(() => server.close());
+
+describe("the packed tarballs", () => {
+  const packs = join(folder(), "packs");
+  const project = emptyProject();
+  const tarballs = () => readdirSync(packs).map((name) => join(packs, name));
+
+  beforeAll(async () => {
+    mkdirSync(packs);
+    await run(".", "npm", "pack", "--pack-destination", packs);
+    await run(".", "npm", "pack", "--pack-destination", packs, "--workspace", "providers");
+    await run(project, "npm", ...NPM_INSTALL, ...tarballs());
+  });
+
+  test("pass publint and attw", async () => {
+    expect(tarballs()).toHaveLength(6);
+    for (const tarball of tarballs()) {
+      await run(".", "npx", "publint", "--strict", tarball);
+      await run(".", "npx", "attw", "--profile", "node16", tarball);
+    }
+  });
+
+  test("give decisions from ESM, CommonJS and the command", () => expectDecisions(project, "@yeanay/"));
+
+  test("carry the licences of what they bundle", () => {
+    expect(readFileSync(join(project, "node_modules/yeanay/dist/licenses/ky.txt"), "utf8")).toContain("MIT");
+  });
+
+  test("have types that work in both module systems", async () => {
+    const source = `import { DecisionClient, choice } from "yeanay";
+      import { gateAgents } from "yeanay/features";
+      import { evaluate } from "yeanay/evaluation";
+      import "yeanay/ai-sdk";
+      import "yeanay/testing";
+      import { builtin } from "@yeanay/builtin";
+      import { systemOne } from "@yeanay/systemone";
+      const client = new DecisionClient({ provider: builtin() }).register(systemOne({ baseUrl: "localhost" }));
+      export const mood: Promise<"sad" | "none of these" | undefined> = client.ask(choice("Mood", ["sad"]), { messages: [] }).then((answer) => answer.choice);
+      export const others = [gateAgents(client.turn({ messages: [] }), []), evaluate(client, [])];`;
+    for (const name of ["types.mts", "types.cts"]) writeFileSync(join(project, name), source);
+    const tsc = resolve("node_modules/typescript/bin/tsc");
+    expect(
+      await run(
+        project,
+        process.execPath,
+        tsc,
+        "--strict",
+        "--noEmit",
+        "--module",
+        "node16",
+        "--target",
+        "es2022",
+        "types.mts",
+        "types.cts",
+      ),
+    ).toBe("");
+  });
+
+  test("run in Chromium with a remote provider, and bring no native code", async () => {
+    const contents = `import { DecisionClient } from "yeanay";
+      import { systemOne } from "@yeanay/systemone";
+      const client = new DecisionClient({ provider: systemOne({ baseUrl: location.origin }), threshold: 0.2 });
+      window.prompting = client.turn({ messages: [{ role: "user", content: "Hello." }] }).render('{{#if decision:"A."}}on{{else}}off{{/if}}');`;
+    const { outputFiles, metafile } = await build({
+      stdin: { contents, resolveDir: project },
+      bundle: true,
+      platform: "browser",
+      write: false,
+      metafile: true,
+    });
+    expect(Object.keys(metafile.inputs).filter((path) => /llama|builtin/.test(path))).toEqual([]);
+    const browser = await launchChromium();
+    try {
+      const page = await browser.newPage();
+      await page.goto(server.baseUrl);
+      await page.addScriptTag({ content: outputFiles[0]?.text });
+      expect(await page.evaluate("window.prompting")).toBe("on");
+    } finally {
+      await browser.close();
+    }
+  });
+});
+
+test("an install from a git URL gives decisions from the real built-in model", async () => {
+  const project = emptyProject();
+  await run(
+    project,
+    "npm",
+    ...NPM_INSTALL,
+    "--allow-git=root",
+    `git+${pathToFileURL(resolve("."))}`,
+    "node-llama-cpp@3.21.1",
+  );
+  await expectDecisions(project, "yeanay/");
+}, 1_200_000);
