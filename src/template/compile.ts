@@ -10,6 +10,7 @@ export const NODES: unique symbol = Symbol.for("yeanay.template");
 
 /** A parsed template, which any turn of any client can render. */
 export interface Template {
+  /** The text, without a byte order mark. */
   readonly source: string;
   /** What is malformed, in order of position; at most 200. */
   readonly diagnostics: readonly Diagnostic[];
@@ -26,9 +27,11 @@ export const delimitersSchema = z.optional(z.enum(["both", "braces", "angles"]))
 const optionsSchema = z.strictObject({ delimiters: delimitersSchema });
 
 /** Parses a template once. Malformed text gives diagnostics; only a template past a limit throws. */
-export function compile(source: string, options: CompileOptions = {}): Template {
-  if (typeof source !== "string") throw optionError("template", "expected a string");
+export function compile(text: string, options: CompileOptions = {}): Template {
+  if (typeof text !== "string") throw optionError("template", "expected a string");
   const { delimiters = "both" } = parseOptions(optionsSchema, options);
+  // A byte order mark would hide the start of the first line.
+  const source = text.replace(/^\uFEFF/, "");
   if (source.length > MAX_TEMPLATE_LENGTH) throw limitError("size", MAX_TEMPLATE_LENGTH, "characters");
   const diagnostics = new Diagnostics(source);
   const nodes = parse(source, delimiters, diagnostics);

@@ -69,7 +69,7 @@ export function isCharacterMacro(key: string): boolean {
   return key === "char" || key === "charname" || CARD_FIELDS.has(key);
 }
 
-export function isCardField(key: string): boolean {
+function isCardField(key: string): boolean {
   return CARD_FIELDS.has(key) || key === "persona";
 }
 

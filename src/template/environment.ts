@@ -4,7 +4,7 @@ import type { Branch, Node, StatementKind } from "./syntax";
 /** "true" or "" for a yes/no statement, the option for a choice, and nothing without an answer. */
 export type DecisionValue = string | undefined;
 
-export type HostFunction = Extract<Macro, (...args: string[]) => unknown>;
+type HostFunction = Extract<Macro, (...args: string[]) => unknown>;
 
 export interface Variables {
   get(name: string): string | undefined;

@@ -1,8 +1,8 @@
 import { YeanayError } from "../questions/errors";
 
 export const MAX_TEMPLATE_LENGTH = 4 * 2 ** 20;
-export const MAX_NESTING = 100;
-export const MAX_RENDERED_LENGTH = 16 * 2 ** 20;
+const MAX_NESTING = 100;
+const MAX_RENDERED_LENGTH = 16 * 2 ** 20;
 export const MAX_STEPS = 4_000_000;
 const CHARACTERS_PER_STEP = 16;
 

@@ -11,6 +11,8 @@ const CLOSE = /\)/y;
 
 /** One `||` chain, which remembers the left side of its last equality for the shorthand. */
 interface Chain {
+  last?: Operand;
+  /** `last` as it was at the latest `||`, so that `a == 1 && "b"` is no shorthand. */
   subject?: Operand;
 }
 
@@ -34,9 +36,10 @@ export function parseCondition(source: ConditionSource, tagOffset: number, depth
 function readChain(scanner: Scanner, depth: number): Condition {
   checkNesting(depth);
   const chain: Chain = {};
-  return readList(scanner, "or", OR, () =>
-    readList(scanner, "and", AND, () => readTerm(scanner, chain, depth)),
-  );
+  return readList(scanner, "or", OR, () => {
+    chain.subject = chain.last;
+    return readList(scanner, "and", AND, () => readTerm(scanner, chain, depth));
+  });
 }
 
 function readList(scanner: Scanner, type: "or" | "and", separator: RegExp, read: () => Condition): Condition {
@@ -61,7 +64,7 @@ function readTest(scanner: Scanner, chain: Chain, depth: number): Test {
   const written = scanner.take(OPERATOR)?.[0];
   if (written) {
     const operator = toOperator(written.toLowerCase());
-    if (operator === "==") chain.subject = left;
+    if (operator === "==") chain.last = left;
     return { type: "test", left, comparison: { operator, right: readOperand(scanner, depth + 1) } };
   }
   const mayBeLiteral = left.type === "word" || (left.type === "text" && left.literal);

@@ -11,10 +11,12 @@ import { isBlank } from "./values";
 
 const MAX_COUNT = 1_000;
 
-const NAME = /(?:,\s*)?([a-z_]+)\s*:/iy;
-const VALUE = /(?![a-z_]+\s*:(?!\s*(?:and|or|restrict|extend)\b))[^\s&|()=!<>:,]+/iy;
+const NAME = /(?:,\s*)?([a-z_][\w-]*)\s*:/iy;
+// A macro is no valid value, but it must be skipped whole.
+const VALUE =
+  /\{\{[^{}]*\}\}|<<[^<>]*>>|(?![a-z_][\w-]*\s*:(?!\s*(?:and|or|restrict|extend)\b))[^\s&|()=!<>:,]+/iy;
 const SUFFIX = /:\s*(\w*)/y;
-const STRAY_WORD = /(?<=\s)[\w.-]+(?=[\s)]|$)/y;
+const STRAY_WORD = /(?<=\s)[\w.-]+(?=[\s)&|]|$)/y;
 const EXTENDS = new Map([
   ["and", false],
   ["restrict", false],

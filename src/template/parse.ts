@@ -77,7 +77,7 @@ class Parser {
     const source = this.#source;
     let { start } = token;
     while (source[start - 1] === " " || source[start - 1] === "\t") start--;
-    const startsLine = start === 0 || source[start - 1] === "\n" || (start === 1 && source[0] === "\uFEFF");
+    const startsLine = start === 0 || source[start - 1] === "\n";
     return startsLine && matchAt(REST_OF_LINE, source, token.end)
       ? { start, end: REST_OF_LINE.lastIndex }
       : token;

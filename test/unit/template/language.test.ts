@@ -53,6 +53,9 @@ describe("conditions", () => {
     ["char == Bob || on", true],
     ['char == "Bob" || user == "Ann" || "Mira"', false],
     ['char == "Bob" || ("Ann")', true],
+    ['char == "Bob" || "Mira" && hp > 4', true],
+    ['char == "Mira" && "Ann" && true && missing', true],
+    ["off || hp == 5 && 1", true],
     ['(char == "Bob" || "Mira") && hp == 4', false],
     ['char == "Mira" || char == "Bob" && hp == 4', true],
     ['!char == "Bob"', true],
@@ -89,6 +92,15 @@ describe("conditions", () => {
     );
   });
 
+  it.each(["max-age:3 ", "top2:3 ", "sticky:{{getvar::n}} ", "sticky:<< n >> ", "pictures"])(
+    "ignores the modifier %s and keeps the condition",
+    async (modifier) => {
+      const template = onOff(`decision:"A." ${modifier}&& user`);
+      expect(await render(template, {}, { "A.": 1 })).toBe("on");
+      expect(compile(template).diagnostics.map(({ code }) => code)).toEqual(["ignored_modifier"]);
+    },
+  );
+
   it("counts a picked option called no as true", async () => {
     expect(await render(onOff('decision_choice:"S" && decision_choice:"S" == "no"'), {}, { S: "no" })).toBe(
       "on",
@@ -121,6 +133,14 @@ describe("conditions", () => {
 });
 
 describe("blocks and macros", () => {
+  it.each(["[\r\n{{char}}\r\n]", "{{#if user}}\r\n  a\r\n{{/if}}\r\nb", "{{/if}}"])(
+    "reads %j the same after a byte order mark",
+    async (template) => {
+      expect(await render(`\uFEFF${template}`, { characters })).toBe(await render(template, { characters }));
+      expect(compile(`\uFEFF${template}`).diagnostics).toEqual(compile(template).diagnostics);
+    },
+  );
+
   it.each([
     ["{{ #IF user }}a{{ Else }}b{{ /If }}", "a"],
     ["{{#if 0}}a<<ELSE IF 1>>b{{else}}c<</if>>", "b"],
