@@ -4,7 +4,7 @@ import { type BaseClientOptions, withDefaults } from "./client/options";
 import { parseOptions } from "./questions/parse";
 import { AnswerCache, type CacheOptions, type CacheStore } from "./turn/cache";
 import { Chat } from "./turn/chat";
-import { type TurnDefaults, type TurnOptions, turnDefaultsShape, turnSchema } from "./turn/options";
+import { parseTurnOptions, type TurnDefaults, type TurnOptions, turnDefaultsShape } from "./turn/options";
 import { type TurnServices, toSetting } from "./turn/setting";
 import { Stage } from "./turn/stage";
 import { TemplateCache } from "./turn/template-cache";
@@ -39,10 +39,7 @@ export class DecisionClient extends BaseClient {
 
   /** Starts a turn of a chat. It asks nothing until something is rendered or a feature is run. */
   turn(options: TurnOptions): Turn {
-    const parsed = withDefaults(
-      { ...this.defaults, ...this.#turnDefaults },
-      parseOptions(turnSchema, options),
-    );
+    const parsed = withDefaults({ ...this.defaults, ...this.#turnDefaults }, parseTurnOptions(options));
     return new StagedTurn(new Stage(toSetting(parsed, this.#services), new Chat(parsed.messages)));
   }
 }

@@ -24,7 +24,7 @@ export interface Candidate extends Character {
 }
 
 /** A statement about each of some characters, with a roster beside the messages. */
-export interface RosterCall extends ModelOptions {
+interface RosterCall extends ModelOptions {
   readonly source: string;
   readonly messages: readonly WindowMessage[];
   /** Who is asked about. */

@@ -16,7 +16,7 @@ export interface Target {
   readonly subject: string;
 }
 
-export interface BatcherOptions {
+interface BatcherOptions {
   readonly cache: AnswerCache;
   /** False for a trial. */
   readonly saves: boolean;
@@ -52,6 +52,8 @@ export class Batcher {
   readonly #asked = new Map<string, Promise<Result>>();
   readonly #routes: (Route | undefined)[] = [];
   #startedAt: number | undefined;
+  /** How much of the provider's default deadline is used up. */
+  #waitedMs = 0;
 
   constructor(options: BatcherOptions) {
     this.#options = options;
@@ -109,6 +111,8 @@ export class Batcher {
     const open = requests.filter(({ key }) => !stored?.has(key));
     const questions = open.map(({ question }) => question);
     const answers = await route.ask({ state, questions, phase, signal, ...clock });
+    if (clock.deadlineMs === undefined)
+      this.#waitedMs = Math.max(this.#waitedMs, performance.now() - clock.startedAt);
     for (const [index, request] of open.entries()) {
       const { question } = request;
       const hasOwn = question.kind === "yesNo" && question.threshold !== undefined;
@@ -124,14 +128,16 @@ export class Batcher {
     }
   }
 
-  /** The turn's deadline runs from its first batch. A caller's own replaces it only where that ends sooner. */
+  /** The host's deadline runs from its first batch. A caller's own replaces it only where that ends sooner. */
   #clock(target: Target): Clock {
     const now = performance.now();
     const { deadlineMs } = this.#options;
     const own = { deadlineMs: target.deadlineMs, startedAt: now };
-    if (own.deadlineMs !== undefined && deadlineMs === undefined) return own;
+    // The provider's default counts only waiting, since a host may run its agents for a minute before it renders.
+    if (deadlineMs === undefined)
+      return own.deadlineMs === undefined ? { deadlineMs, startedAt: now - this.#waitedMs } : own;
     this.#startedAt ??= now;
-    const endsSooner = now + (own.deadlineMs ?? Number.NaN) < this.#startedAt + (deadlineMs ?? 0);
+    const endsSooner = now + (own.deadlineMs ?? Number.NaN) < this.#startedAt + deadlineMs;
     return endsSooner ? own : { deadlineMs, startedAt: this.#startedAt };
   }
 }

@@ -17,12 +17,10 @@ export function featureAccess(stage: Stage): TurnAccess {
     get messages() {
       return stage.chat.all;
     },
-    hasReply: stage.chat.hasReply,
     phase: stage.phase,
     char: options.char,
     user: options.user,
     characters: options.characters ?? [],
-    signal: options.signal,
     turnNumber: start.number,
     window: (depth) => stage.window(depth),
     settings: (provider) => routeFor(stage, provider)?.settings(),
@@ -52,11 +50,8 @@ export function featureAccess(stage: Stage): TurnAccess {
       await stage.asker.demand([planned]);
       return stage.asker.describe(planned);
     },
-    plan(content, source) {
-      stage.plan([content], { source, tier: "lore" });
-    },
-    async render(content, source, how) {
-      const [text = ""] = await stage.render([content], { source, tier: "lore" }, how);
+    async render(content, source) {
+      const [text = ""] = await stage.render([content], { source, tier: "lore" }, { dryRun: true });
       return text;
     },
     remembered: (name) => start.memory.features.get(name),
@@ -68,11 +63,11 @@ function routeFor({ setting }: Stage, provider: FeatureCall["provider"]): Route 
   return provider === undefined ? setting.route : setting.services.route(provider);
 }
 
-function targetFor(stage: Stage, { depth, facts, state, provider, phase, deadlineMs }: FeatureCall): Target {
+function targetFor(stage: Stage, { depth, state, provider, deadlineMs }: FeatureCall): Target {
   return toTarget(stage.setting.services.cache, {
     route: routeFor(stage, provider),
-    state: state ?? { kind: "chat", messages: stage.window(depth), ...(facts && { facts }) },
-    phase: phase ?? stage.phase,
+    state: state ?? { kind: "chat", messages: stage.window(depth) },
+    phase: stage.phase,
     deadlineMs,
   });
 }

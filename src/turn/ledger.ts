@@ -4,7 +4,7 @@ import type { StatementKind } from "../template/syntax";
 import { type Origin, Statement } from "./statement";
 import { afterCheck, afterLatchCheck, decisionValue, ends, type Hold, holdOf, type Timer } from "./timers";
 
-export interface LedgerOptions {
+interface LedgerOptions {
   readonly maxStatements: number;
   readonly turn: number;
   /** As they were before the turn. */

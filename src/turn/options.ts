@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { type CallOptions, callShape } from "../client/options";
-import { functionSchema, wholeNumber } from "../questions/parse";
+import { functionSchema, parseOptions, wholeNumber } from "../questions/parse";
 import { type CompileOptions, delimitersSchema } from "../template/compile";
 import type { Character, Macro, MacroValue } from "../template/context";
 import type { Message } from "../window/message";
@@ -43,7 +43,7 @@ export const turnDefaultsShape = {
 
 const text = z.nullish(z.string());
 const values = [z.string(), z.number(), z.boolean()] as const;
-const characterSchema = z.looseObject({
+const characterSchema = z.object({
   name: z.string(),
   description: text,
   personality: text,
@@ -52,15 +52,14 @@ const characterSchema = z.looseObject({
   scenario: text,
   example: text,
 });
-const withName = z.transform((character: unknown) =>
-  typeof character === "string" ? { name: character } : character,
-);
+const withName = <C>(character: string | C): C | Character =>
+  typeof character === "string" ? { name: character } : character;
 
 export const turnSchema = z.strictObject({
   ...callShape,
   ...turnDefaultsShape,
   messages: messagesSchema,
-  characters: z.optional(z.array(z.pipe(withName, characterSchema))),
+  characters: z.optional(z.array(z.pipe(z.transform(withName<unknown>), characterSchema))),
   persona: text,
   input: text,
   model: text,
@@ -80,3 +79,8 @@ export const turnSchema = z.strictObject({
 });
 
 export type ParsedTurnOptions = z.infer<typeof turnSchema> & CallOptions;
+
+export function parseTurnOptions(options: TurnOptions): z.infer<typeof turnSchema> {
+  // Not the schema's copies, because features hand the characters back to the host.
+  return { ...parseOptions(turnSchema, options), characters: options.characters?.map(withName) };
+}

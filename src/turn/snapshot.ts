@@ -48,9 +48,9 @@ type Stored = z.infer<typeof memorySchema>;
 
 /** Where a turn starts from: after the snapshot's turn, or before it if this is that turn again. */
 export function startTurn(saved: unknown, identity: Identity): TurnStart {
-  if (saved === undefined || saved === null || saved === "")
-    return { number: 1, identity, memory: toMemory([]) };
-  const { turn, message, before, changes } = read(saved);
+  const value = typeof saved === "string" ? fromText(saved) : saved;
+  if (value === undefined || value === null) return { number: 1, identity, memory: toMemory([]) };
+  const { turn, message, before, changes } = read(value);
   return isSameTurn(message, identity)
     ? { number: turn, identity, memory: toMemory([before]) }
     : { number: turn + 1, identity, memory: toMemory([before, changes]) };
@@ -73,14 +73,16 @@ export function toSnapshot({ number, identity, memory }: TurnStart, now: Memory)
   return JSON.parse(JSON.stringify({ version: VERSION, ...stored }));
 }
 
-function read(saved: unknown): z.infer<typeof snapshotSchema> {
-  let value = saved;
+function fromText(text: string): unknown {
   try {
-    if (typeof saved === "string") value = JSON.parse(saved);
+    return JSON.parse(text.trim() || "null");
   } catch {
     throw optionError("snapshot", "this text is not JSON. Was it cut short when it was stored?");
   }
-  const version = (value as Partial<Snapshot> | null)?.version;
+}
+
+function read(value: unknown): z.infer<typeof snapshotSchema> {
+  const { version } = value as Partial<Snapshot>;
   if (typeof version !== "number") throw optionError("snapshot", "expected what turn.snapshot() returned");
   if (version !== VERSION)
     throw optionError(

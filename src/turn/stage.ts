@@ -17,12 +17,12 @@ import type { Setting } from "./setting";
 import type { Memory } from "./snapshot";
 import type { Origin, Statement } from "./statement";
 
-export interface Planned {
+interface Planned {
   readonly sections: readonly (readonly Node[])[];
   readonly statements: readonly Statement[];
 }
 
-export interface RenderOptions {
+interface RenderOptions {
   readonly dryRun?: boolean;
   trace?(section: number, branch: Branch, taken: boolean): void;
 }

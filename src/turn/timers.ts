@@ -19,12 +19,12 @@ export interface Timer {
   readonly choice?: string;
 }
 
-const turnSchema = z.optional(z.int());
+const lastTurnSchema = z.optional(z.int());
 export const timerSchema = z.object({
-  sticky: turnSchema,
-  cooldown: turnSchema,
-  every: turnSchema,
-  latched: turnSchema,
+  sticky: lastTurnSchema,
+  cooldown: lastTurnSchema,
+  every: lastTurnSchema,
+  latched: lastTurnSchema,
   choice: z.optional(z.string()),
 });
 

@@ -6,7 +6,7 @@ import { optionError } from "../questions/errors";
 import type { Question } from "../questions/question";
 import type { Character } from "../template/context";
 import type { Message, WindowMessage } from "../window/message";
-import type { Json, JsonObject, State } from "../window/state";
+import type { Json, State } from "../window/state";
 import type { StatementReport } from "./report";
 
 /**
@@ -21,14 +21,10 @@ export interface FeatureCall {
   readonly source: string;
   /** Default: the turn's. */
   readonly depth?: number;
-  /** Sent beside the messages. */
-  readonly facts?: JsonObject;
-  /** Sent in place of the turn's window; `depth` and `facts` are then ignored. */
+  /** Sent in place of the turn's window; `depth` is then ignored. */
   readonly state?: State;
   /** Default: the turn's. */
   readonly provider?: Provider | string | null;
-  /** Default: the turn's. */
-  readonly phase?: Phase;
   /** Counted from now, in place of the provider's default. A deadline that the host gave the turn still holds. */
   readonly deadlineMs?: number;
   /** Default: the question's, else the turn's, else the provider's. It changes no other user's answer. */
@@ -37,20 +33,17 @@ export interface FeatureCall {
 
 /**
  * What a feature may do with a turn. Everything asked in one tick about one state, by any caller, travels in one
- * request, each distinct question once. Answers are cached and listed by `report()`. Only `expand`, `check`,
- * `plan` and `render` throw or reject, and only for a template past a limit.
+ * request, each distinct question once. Answers are cached and listed by `report()`. Only `expand`, `check`
+ * and `render` throw or reject, and only for a template past a limit.
  */
 export interface TurnAccess {
   /** The whole chat, hidden messages too, and after `afterReply()` the reply. It may be long: walk from the end. */
   readonly messages: readonly Message[];
-  /** Whether this turn came from `afterReply()`, so that `messages` ends with the reply. */
-  readonly hasReply: boolean;
   readonly phase: Phase;
   readonly char: string | undefined;
   readonly user: string | undefined;
-  /** Copies of the host's objects, other fields included. A bare name has become `{ name }`. */
+  /** The host's own objects. A bare name has become `{ name }`. */
   readonly characters: readonly Character[];
-  readonly signal: AbortSignal | undefined;
   /** Rises by one with each new turn. A swipe, an edit of the newest message and `afterReply()` keep it. */
   readonly turnNumber: number;
 
@@ -68,10 +61,8 @@ export interface TurnAccess {
    * slot, answer and timers with the same statement in a template. Read `yes`; `status` and `reason` say why.
    */
   check(statement: string, source: string): Promise<StatementReport>;
-  /** Gives the statements in `content` their slots, after the prompt's. They go with the next batch. */
-  plan(content: string, source: string): void;
-  /** Plans, asks and renders `content`. With `dryRun`, what it writes to variables is thrown away. */
-  render(content: string, source: string, options?: { readonly dryRun?: boolean }): Promise<string>;
+  /** Plans, asks and renders `content`. What it writes to variables is thrown away. */
+  render(content: string, source: string): Promise<string>;
 
   /**
    * What a feature kept under `name`, as it was before this turn: a swipe or an edit sees the same value again.

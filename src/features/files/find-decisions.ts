@@ -1,6 +1,6 @@
 import { compile, NODES } from "../../template/compile";
 import type { Decision, Node } from "../../template/syntax";
-import { type Fields, fromJsonText, isBlank } from "../fields";
+import { type Fields, fromJsonText, isBlank, isFields } from "../fields";
 import { readMode } from "../lorebook/entry";
 
 /** One place where content needs a decision model. */
@@ -24,7 +24,7 @@ export function findDecisions(content: unknown): DecisionUse[] {
   const isBytes = content instanceof ArrayBuffer || ArrayBuffer.isView(content);
   walk(isBytes ? new TextDecoder().decode(content as Uint8Array) : content, (given, field) => {
     if (typeof given !== "string") {
-      if (given instanceof Object) uses.push(...inSettings(given as Fields, field));
+      if (isFields(given)) uses.push(...inSettings(given, field));
       return given;
     }
     if (!HINT.test(given)) return undefined;

@@ -16,7 +16,7 @@ const OBSCURE = /\\[^\Wbsdw]|\[\^?\]|\[:/i;
 
 let compiled: QuickLRU<string, RE2JS | string> | undefined;
 
-export interface Pattern {
+interface Pattern {
   readonly source: string;
   readonly flags: string;
 }

@@ -124,7 +124,7 @@ export class Scan {
     const rendering = fresh
       .filter(({ rule }) => hasMarkup(rule.content))
       .map(async (item) => {
-        const text = this.#turn.render(item.rule.content, sourceOf(item), { dryRun: true });
+        const text = this.#turn.render(item.rule.content, sourceOf(item));
         item.text = (await text.catch((error: Error) => noteProblem(item, error))) ?? "";
       });
     await Promise.all(rendering);

@@ -11,7 +11,7 @@ const MAX_EXCERPT = 10;
 const WORD = /[\p{sc=Han}\p{sc=Katakana}]|[\p{L}\p{N}]{3,}/gu;
 
 /** The visible messages of a scene, and those of them that are worth judging. */
-export interface Scene {
+interface Scene {
   readonly messages: readonly Message[];
   /** Best first. `place` is in `messages`. */
   readonly shortlist: readonly { readonly place: number; readonly text: string }[];

@@ -25,7 +25,7 @@ const LATE: Failure = {
   message: "Recall ran out of time before it reached this memory. Pass fewer, or use a faster model.",
 };
 
-export interface JudgeOptions extends ModelOptions {
+interface JudgeOptions extends ModelOptions {
   readonly responders: readonly string[];
   /** For all passes together. */
   readonly deadlineMs: number;

@@ -14,7 +14,7 @@ export interface Memory {
   readonly knownTo?: readonly string[] | null;
 }
 
-export type AccessCheck<M> = (memory: M, character: string) => boolean;
+type AccessCheck<M> = (memory: M, character: string) => boolean;
 
 export const memorySchema = z.object({
   summary: z.string(),

@@ -210,6 +210,13 @@ describe("the other readers", () => {
 });
 
 describe("findDecisions", () => {
+  it("reads a row without a prototype, as database drivers give", () => {
+    const row = Object.assign(Object.create(null), { activationQuestion: "A." });
+    expect(findDecisions(row)).toEqual([
+      { field: "activationQuestion", kind: "activation", statement: "A." },
+    ]);
+  });
+
   it("says where decisions are used", () => {
     const book = readLorebook(
       lorebook([

@@ -32,6 +32,11 @@ describe("pickSpeakers", () => {
     expect(names((await pickSpeakers(turn, { pick: "all" })).speakers)).toEqual(all);
   });
 
+  it("hands back the turn's own character objects", async () => {
+    const { speakers } = await pickSpeakers(turnWith(model({ Ilse: 1 }).provider));
+    expect(speakers[0]).toBe(characters[2]);
+  });
+
   it.each(SILENT)("leaves the pick to the host on %s", async (reason, provider) => {
     expect(await pickSpeakers(turnWith(provider()))).toMatchObject({
       decided: false,

@@ -76,6 +76,15 @@ describe("timers", () => {
 });
 
 describe("snapshots", () => {
+  it("reads one as a file or a JSON column holds it", async () => {
+    const chat = playedChat();
+    const first = chat.next();
+    await first.render("{{incvar::n}}");
+    const count = (snapshot: string) => chat.next({ snapshot }).render("{{incvar::n}}");
+    expect(await count(`\uFEFF${JSON.stringify(first.snapshot())}\r\n`)).toBe("2");
+    expect([await count("null"), await count("\n")]).toEqual(["1", "1"]);
+  });
+
   const user = (content: string, id?: string): Message => ({ role: "user", content, id });
   const count = async (...chats: Message[][]) => {
     let snapshot: string | undefined;

@@ -114,7 +114,13 @@ describe("batches", () => {
     const [chat, other] = [playedChat(), scripted()];
     chat.next();
     const { ask } = accessTurn(chat.next());
-    const calls = [{}, { depth: 50 }, { depth: 1 }, { facts: { a: 1 } }, { provider: other.provider }];
+    const calls = [
+      {},
+      { depth: 50 },
+      { depth: 1 },
+      { state: { kind: "data", value: 1 } as const },
+      { provider: other.provider },
+    ];
     await Promise.all(calls.map((call) => ask([yesNo("A.")], { source: "feature", ...call })));
     expect([chat.model.requests.length, other.requests.length]).toEqual([3, 1]);
   });
@@ -173,11 +179,11 @@ describe("the budget", () => {
 });
 
 describe("waiting", () => {
-  const slowTurn = (options: object) => {
+  const slowTurn = (options: object, settings = {}) => {
     vi.useFakeTimers();
     const answer = () =>
       new Promise<{ probability: number }[]>((resolve) => setTimeout(resolve, 600, [{ probability: 1 }]));
-    const provider = defineProvider({ id: "slow", settings: { batchSize: 1 }, answer });
+    const provider = defineProvider({ id: "slow", settings: { batchSize: 1, ...settings }, answer });
     return new DecisionClient({ provider }).turn({
       messages: [{ role: "user", content: "Hi." }],
       ...options,
@@ -194,6 +200,15 @@ describe("waiting", () => {
     const after = turn.afterReply("Hello.").render(on("B."));
     await vi.advanceTimersByTimeAsync(600);
     expect(await after).toBe("on");
+  });
+
+  it("charges a provider's default deadline for every round, but not for the host's own work", async () => {
+    const turn = slowTurn({}, { deadlineMs: 1_500 });
+    const first = turn.render(on("C."));
+    await vi.advanceTimersByTimeAsync(60_000);
+    const second = turn.render(twoRounds);
+    await vi.advanceTimersByTimeAsync(900);
+    expect([await first, await second]).toEqual(["on", "aoff"]);
   });
 
   it("renders the defaults when cancelled", async () => {
