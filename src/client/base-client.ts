@@ -155,11 +155,11 @@ export class BaseClient {
     return this;
   }
 
-  /** Removes a provider and disposes of it. If it was in use, decisions are off. */
+  /** Removes a provider, cancels its work and disposes of it. If it was in use, decisions are off. */
   unregister(id: string): Promise<void> {
-    const route = this.#registry.remove(id);
+    const disposing = this.#registry.remove(id);
     if (id === this.#registry.activeId) this.use(null);
-    return route.dispose();
+    return disposing;
   }
 
   /** Switches to a registered provider, or with `null` to none. Calls under way keep theirs. */

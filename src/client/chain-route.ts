@@ -79,8 +79,4 @@ export class ChainRoute implements Route {
   async prepare(state: ChatState, signal?: AbortSignal): Promise<void> {
     await Promise.all(this.#routes.map((route) => route.prepare(state, signal)));
   }
-
-  async dispose(): Promise<void> {
-    await Promise.all(this.#routes.map((route) => route.dispose()));
-  }
 }

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { CONTRACT_VERSION, type DecisionProvider } from "../provider/contract";
+import { isObject } from "../questions/is-object";
 import { parseOptions, textSchema } from "../questions/parse";
 
 export interface ChainOptions {
@@ -23,12 +24,17 @@ export interface ProviderChain {
 export type Provider = DecisionProvider | ProviderChain;
 
 export function isChain(provider: Provider): provider is ProviderChain {
-  return "providers" in provider;
+  return "providers" in provider && !("contractVersion" in provider);
+}
+
+/** The provider itself, or all those of a chain. */
+export function linksOf(provider: Provider): DecisionProvider[] {
+  return isChain(provider) ? provider.providers.flatMap(linksOf) : [provider];
 }
 
 export const providerSchema = z.custom<Provider>(
   (value) =>
-    value instanceof Object &&
+    isObject(value) &&
     (isChain(value as Provider) || (value as DecisionProvider).contractVersion === CONTRACT_VERSION),
   `expected a provider, such as builtin(), of contract version ${CONTRACT_VERSION}`,
 );

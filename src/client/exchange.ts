@@ -4,7 +4,9 @@ import { Scope } from "../policy/scope";
 import { judge } from "../policy/verdict";
 import type { ProviderRequest, ProviderResult, Usage } from "../provider/contract";
 import { type Answer, unanswered } from "../questions/answer";
+import { isObject } from "../questions/is-object";
 import { type Question, statementCount } from "../questions/question";
+import { isFailure } from "../questions/reason";
 import type { Fitted } from "../window/fit";
 import type { ProviderLink } from "./provider-link";
 
@@ -102,7 +104,7 @@ export class Exchange {
       isTest: this.#options.testWaitMs !== undefined,
       settle: (index, result) => {
         const place = open[index]?.[0];
-        if (place !== undefined && result instanceof Object && !this.#results.has(place))
+        if (place !== undefined && isObject(result) && !this.#results.has(place))
           this.#results.set(place, result);
       },
       extendTimeLimit: (ms) => {
@@ -141,7 +143,7 @@ export class Exchange {
     };
     return questions.map((question, index) => {
       const result = this.#results.get(index) ?? failure;
-      return result && "reason" in result
+      return result && isFailure(result)
         ? unanswered(question, result, provider.id)
         : judge(question, result, judging);
     });

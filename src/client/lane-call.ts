@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import { FAILURES_TO_OPEN, isTransportFailure } from "../policy/circuit-breaker";
+import { FAILURES_TO_OPEN, isTransportFailure, type Pass } from "../policy/circuit-breaker";
+import { ProviderError } from "../policy/provider-error";
 import type { Scope } from "../policy/scope";
 import type { DecisionProvider } from "../provider/contract";
 import { type Answer, unanswered } from "../questions/answer";
@@ -9,6 +10,8 @@ import type { Fitted } from "../window/fit";
 import { Exchange, type ExchangeResult } from "./exchange";
 import type { ProviderLink } from "./provider-link";
 import type { Call } from "./route";
+
+type Enqueue = (task: () => Promise<void>) => Promise<void>;
 
 const MAX_QUEUED_REQUESTS = 10_000;
 
@@ -37,32 +40,28 @@ export class LaneCall {
     this.#scope = scope;
   }
 
-  /** What the call showed of the provider's health, for the circuit breaker. */
-  get outcome(): Failure | "reached" | undefined {
-    return this.#reached ? "reached" : this.#transportFailures.at(-1);
-  }
-
-  async run(queue: LimitFunction): Promise<Answer[]> {
+  async run(queue: LimitFunction, pass: Pass): Promise<Answer[]> {
     const { provider } = this.#link;
     if (this.#deferred()) return this.refuse(DEFERRED);
-    if (queue.pendingCount >= MAX_QUEUED_REQUESTS) return this.refuse(QUEUE_FULL);
     let window: Fitted;
     let batches: (readonly Question[])[];
+    let enqueue: Enqueue;
     try {
       await this.#link.start(this.#scope);
       window = await this.#link.fit(this.#call.state, provider.settings().tokenBudget, this.#scope);
       batches = toBatches(provider, this.#call.questions, window);
+      const share = batches.length > 1 ? provider.concurrencyFor?.(window.tokens) : undefined;
+      enqueue = share ? withinShare(queue, share) : queue;
+      queue.concurrency = provider.settings().concurrency;
     } catch (error) {
-      return this.refuse(this.#failedToStart(error));
+      return this.refuse(this.#failedToStart(error, pass));
     }
-    queue.concurrency = provider.settings().concurrency;
+    if (queue.pendingCount >= MAX_QUEUED_REQUESTS) return this.refuse(QUEUE_FULL);
     const answers: (Answer[] | undefined)[] = [];
-    const share = batches.length > 1 ? provider.concurrencyFor?.(window.tokens) : undefined;
-    const enqueue = share ? withinShare(queue, share) : queue;
     const queued = batches.map((questions, index) =>
       enqueue(async () => {
         if (this.#scope.failure) return;
-        const sent = this.#send(questions, window).then((result) => {
+        const sent = this.#send(questions, window, pass).then((result) => {
           answers[index] = result;
         });
         this.#inFlight.add(sent);
@@ -85,38 +84,50 @@ export class LaneCall {
     );
   }
 
-  async #send(questions: readonly Question[], window: Fitted): Promise<Answer[]> {
-    const refusal = this.#deferred() ? DEFERRED : this.#givenUp();
+  async #send(questions: readonly Question[], window: Fitted, pass: Pass): Promise<Answer[]> {
+    const refusal = this.#deferred() ? DEFERRED : (pass.refusal() ?? this.#givenUp());
     if (refusal) return this.refuse(refusal, questions);
     try {
       // Again, in case the model crashed since the call began.
       await this.#link.start(this.#scope);
     } catch (error) {
-      return this.refuse(this.#failedToStart(error), questions);
+      return this.refuse(this.#failedToStart(error, pass), questions);
     }
+    const sentAt = performance.now();
     const result = await new Exchange(this.#link, {
       questions,
       window,
       threshold: this.#call.threshold,
       call: this.#scope,
     }).run();
-    this.#note(result);
+    this.#note(result, sentAt, pass);
     return this.#announce(questions, result.answers);
   }
 
-  #note({ answers, failure, timeMs, extraMs }: ExchangeResult): void {
+  #note({ answers, failure, timeMs, extraMs }: ExchangeResult, sentAt: number, pass: Pass): void {
     const stoppedByHost = failure !== undefined && failure === this.#scope.failure;
-    if (answers.some(({ status }) => status === "answered") || !failure) this.#reached = true;
+    if (answers.some(({ status }) => status === "answered") || !failure) this.#noteReached(pass);
     else if (isTransportFailure(failure)) {
       // A deadline shorter than the time limit says nothing about the server.
       if (!stoppedByHost || timeMs >= this.#link.provider.settings().timeLimitMs + extraMs)
-        this.#transportFailures.push(failure);
-    } else if (!stoppedByHost) this.#reached = true;
+        this.#noteFailure(failure, sentAt, pass);
+    } else if (!stoppedByHost) this.#noteReached(pass);
   }
 
-  #failedToStart(error: unknown): Failure {
+  #noteReached(pass: Pass): void {
+    this.#reached = true;
+    pass.reached();
+  }
+
+  #noteFailure(failure: Failure, sentAt: number, pass: Pass): void {
+    this.#transportFailures.push(failure);
+    pass.failed(failure, sentAt);
+  }
+
+  #failedToStart(error: unknown, pass: Pass): Failure {
     const failure = this.#link.failure(error);
-    if (!this.#scope.failure && isTransportFailure(failure)) this.#transportFailures.push(failure);
+    if (!this.#scope.failure && isTransportFailure(failure))
+      this.#noteFailure(failure, performance.now(), pass);
     return failure;
   }
 
@@ -148,7 +159,7 @@ export class LaneCall {
 }
 
 /** Keeps a call's further requests out of the queue, so that its free places go to other calls. */
-function withinShare(queue: LimitFunction, share: number): (task: () => Promise<void>) => Promise<void> {
+function withinShare(queue: LimitFunction, share: number): Enqueue {
   const own = pLimit(share);
   return (task) => own(() => queue(task));
 }
@@ -164,5 +175,6 @@ function toBatches(
     const batch = questions.slice(start, start + size);
     batches.push(...(provider.split?.(batch, state) ?? [batch]));
   }
-  return batches;
+  if (batches.flat().length === questions.length) return batches;
+  throw new ProviderError("invalid_response", "The provider's split() must keep every question, once.");
 }

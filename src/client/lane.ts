@@ -14,6 +14,7 @@ import { type Availability, type Call, deadlinePassed, type Route, unavailable }
 import { failedTest, selfTest, type TestReport } from "./self-test";
 
 const CHECK_LIMIT_MS = 3_000;
+const READY_CHECK_LIMIT_MS = 10_000;
 
 /** The one path to a provider, with the queue and the circuit breaker that all its calls share. */
 export class Lane implements Route {
@@ -25,6 +26,7 @@ export class Lane implements Route {
   readonly #queue = pLimit(1);
   readonly #breaker: CircuitBreaker;
   readonly #preReader: PreReader;
+  #disposing = new AbortController();
   #warmUps = 0;
 
   constructor(provider: DecisionProvider, reporter: Reporter, closed: AbortSignal) {
@@ -34,7 +36,7 @@ export class Lane implements Route {
     this.#link = new ProviderLink(provider, reporter);
     this.#closed = closed;
     this.#breaker = new CircuitBreaker((open) => reporter.emit("circuit", { provider: provider.id, open }));
-    this.#preReader = new PreReader(this.#link, closed);
+    this.#preReader = new PreReader(this.#link);
   }
 
   settings(): ProviderSettings {
@@ -43,7 +45,7 @@ export class Lane implements Route {
 
   async ask(call: Call): Promise<Answer[]> {
     if (call.questions.length === 0) return [];
-    const scope = new Scope(call.signal, this.#closed);
+    const scope = this.#scope(call.signal);
     const { deadlineMs = this.settings().deadlineMs, startedAt = performance.now() } = call;
     if (deadlineMs !== undefined)
       scope.limit(startedAt + deadlineMs - performance.now(), deadlinePassed(deadlineMs));
@@ -54,17 +56,14 @@ export class Lane implements Route {
       return laneCall.refuse(refusal);
     }
     const wasWarmingUp = this.#warmUps > 0 || this.#preReader.busy;
-    const end = this.#breaker.begin();
+    const pass = this.#breaker.begin(
+      ({ reason }) => (wasWarmingUp && reason === "timeout") || Boolean(this.#link.provider.isStarting?.()),
+    );
     const resume = this.#preReader.pause(call.state);
     try {
-      return await laneCall.run(this.#queue);
+      return await laneCall.run(this.#queue, pass);
     } finally {
-      const { outcome } = laneCall;
-      // A server that is still being warmed up is slow, not dead.
-      const cold =
-        outcome !== "reached" &&
-        ((wasWarmingUp && outcome?.reason === "timeout") || this.#link.provider.isStarting?.());
-      end(cold ? undefined : outcome);
+      pass.end();
       resume();
       scope.release();
     }
@@ -74,12 +73,12 @@ export class Lane implements Route {
     const { provider } = this.#link;
     this.#warmUps++;
     const availability = await this.#attempt<Availability>(
-      new Scope(signal, this.#closed),
+      this.#scope(signal),
       unavailable,
       async (scope) => {
-        await scope.run(() =>
-          (provider.ready ?? provider.start ?? provider.check)?.call(provider, this.#link.context(scope)),
-        );
+        if (provider.ready) await scope.run(() => provider.ready?.(this.#link.context(scope)));
+        else if (provider.start) await this.#link.start(scope);
+        else await this.#checkWithin(READY_CHECK_LIMIT_MS, scope);
         this.#breaker.reset();
         return { available: true };
       },
@@ -91,24 +90,16 @@ export class Lane implements Route {
   async check(): Promise<Availability> {
     const { refusal } = this.#breaker;
     if (refusal) return unavailable(refusal);
-    const timeout: Failure = {
-      reason: "timeout",
-      message: `The provider did not respond within ${CHECK_LIMIT_MS} ms. Check that it is running.`,
-    };
-    return this.#attempt<Availability>(
-      new Scope(this.#closed).limit(CHECK_LIMIT_MS, timeout),
-      unavailable,
-      async (scope) => {
-        await scope.run(() => this.#link.provider.check?.(this.#link.context(scope)));
-        return { available: true };
-      },
-    );
+    return this.#attempt<Availability>(this.#scope(), unavailable, async (scope) => {
+      await this.#checkWithin(CHECK_LIMIT_MS, scope);
+      return { available: true };
+    });
   }
 
   async test(signal?: AbortSignal): Promise<TestReport> {
     const resume = this.#preReader.pause(SAMPLE.state);
     const report = await this.#attempt(
-      new Scope(signal, this.#closed),
+      this.#scope(signal),
       (failure) => failedTest(this.id, failure),
       (scope) => scope.run(() => this.#queue(() => selfTest(this.#link, scope))),
     );
@@ -120,15 +111,30 @@ export class Lane implements Route {
   async prepare(state: ChatState, signal?: AbortSignal): Promise<void> {
     const { provider } = this.#link;
     if (this.settings().billed || this.#breaker.refusal || !(provider.prepare || provider.start)) return;
-    await this.#preReader.add(state, signal);
+    await this.#preReader.add(state, this.#scope(signal));
   }
 
+  /** Cancels what is under way, which would load the model again. The provider may be used anew afterwards. */
   async dispose(): Promise<void> {
+    this.#disposing.abort();
+    this.#disposing = new AbortController();
     try {
       await this.#link.provider.dispose?.();
     } catch (error) {
       this.#link.failure(error);
     }
+  }
+
+  #scope(signal?: AbortSignal): Scope {
+    return new Scope(signal, this.#closed, this.#disposing.signal);
+  }
+
+  async #checkWithin(ms: number, scope: Scope): Promise<void> {
+    scope.limit(ms, {
+      reason: "timeout",
+      message: `The provider did not respond within ${ms} ms. Check that it is running.`,
+    });
+    await scope.run(() => this.#link.provider.check?.(this.#link.context(scope)));
   }
 
   async #attempt<T>(

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { optionError } from "../questions/errors";
+import { isObject } from "../questions/is-object";
 import { functionSchema, probabilitySchema } from "../questions/parse";
 import { type Message, type MessageSelection, recentMessages } from "../window/message";
 import { messagesSchema, selectionShape } from "../window/options";
@@ -59,10 +60,7 @@ const providerChoiceShape = {
     z.union([z.string(), providerSchema], "expected a provider, a registered one's id, or null"),
   ),
   signal: z.optional(
-    z.custom<AbortSignal>(
-      (value) => value instanceof Object && "aborted" in value,
-      "expected an AbortSignal",
-    ),
+    z.custom<AbortSignal>((value) => isObject(value) && "aborted" in value, "expected an AbortSignal"),
   ),
 };
 

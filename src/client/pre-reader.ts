@@ -7,7 +7,8 @@ const PRE_READ_LIMIT_MS = 300_000;
 
 interface PreReading {
   state: ChatState;
-  signal: AbortSignal | undefined;
+  /** Aborted when the newest draft is no longer wanted. */
+  signal: AbortSignal;
   /** The callers waiting for this chat, those whose draft a newer one replaced included. */
   readonly done: Promise<void>;
   readonly finish: () => void;
@@ -21,27 +22,27 @@ function chatKey(state: State): string {
 /** Runs `prepare()` for one provider: one chat at a time, the newest draft of each, and only while no question waits. */
 export class PreReader {
   readonly #link: ProviderLink;
-  readonly #closed: AbortSignal;
   readonly #waiting = new Map<string, PreReading>();
   #running: Scope | undefined;
   #calls = 0;
 
-  constructor(link: ProviderLink, closed: AbortSignal) {
+  constructor(link: ProviderLink) {
     this.#link = link;
-    this.#closed = closed;
   }
 
   get busy(): boolean {
     return this.#waiting.size > 0;
   }
 
-  add(state: ChatState, signal: AbortSignal | undefined): Promise<void> {
+  /** Ends when the chat is read, or as soon as `scope` stops. It releases the scope. */
+  async add(state: ChatState, scope: Scope): Promise<void> {
+    const { signal } = scope;
     const key = chatKey(state);
-    const reading = this.#waiting.get(key) ?? newPreReading(state);
-    this.#waiting.set(key, Object.assign(reading, { state, signal }));
-    if (this.#waiting.size > MAX_WAITING_CHATS) this.#drop(this.#waiting.keys().next().value as string);
-    void this.#drain();
-    return reading.done;
+    await scope.run(() => this.#enqueue(key, state, signal)).catch(() => {});
+    if (this.#waiting.get(key)?.signal === signal) this.#drop(key);
+    // A reading that was dropped to make room must not outlive its caller.
+    scope.stop(CANCELLED);
+    scope.release();
   }
 
   /** Gives way to a real call. Other chats' readings go on when the returned function is called. */
@@ -56,6 +57,14 @@ export class PreReader {
     };
   }
 
+  #enqueue(key: string, state: ChatState, signal: AbortSignal): Promise<void> {
+    const reading = this.#waiting.get(key) ?? newPreReading(state, signal);
+    this.#waiting.set(key, Object.assign(reading, { state, signal }));
+    if (this.#waiting.size > MAX_WAITING_CHATS) this.#drop(this.#waiting.keys().next().value as string);
+    void this.#drain();
+    return reading.done;
+  }
+
   #drop(key: string): void {
     this.#waiting.get(key)?.finish();
     this.#waiting.delete(key);
@@ -68,14 +77,20 @@ export class PreReader {
       const [key, reading] = next;
       const { state, signal } = reading;
       const interrupted = await this.#read(state, signal);
-      if (!interrupted && reading.state === state && this.#waiting.get(key) === reading) this.#drop(key);
+      if (interrupted || this.#waiting.get(key) !== reading) continue;
+      if (reading.state === state) this.#drop(key);
+      else {
+        // A newer draft goes to the back, or one user's typing would keep every other chat waiting.
+        this.#waiting.delete(key);
+        this.#waiting.set(key, reading);
+      }
     }
   }
 
   /** Whether a real call interrupted the reading. Any other failure is harmless: the question will meet it too. */
-  async #read(state: ChatState, signal: AbortSignal | undefined): Promise<boolean> {
+  async #read(state: ChatState, signal: AbortSignal): Promise<boolean> {
     const link = this.#link;
-    const scope = new Scope(signal, this.#closed).limit(PRE_READ_LIMIT_MS, {
+    const scope = new Scope(signal).limit(PRE_READ_LIMIT_MS, {
       reason: "timeout",
       message: "",
     });
@@ -86,12 +101,7 @@ export class PreReader {
       await scope.run(() => link.provider.prepare?.(fitted.state, link.context(scope)));
       return false;
     } catch (error) {
-      return (
-        link.failure(error).reason === "cancelled" &&
-        scope.signal.aborted &&
-        !signal?.aborted &&
-        !this.#closed.aborted
-      );
+      return link.failure(error).reason === "cancelled" && scope.signal.aborted && !signal.aborted;
     } finally {
       scope.release();
       this.#running = undefined;
@@ -99,10 +109,10 @@ export class PreReader {
   }
 }
 
-function newPreReading(state: ChatState): PreReading {
+function newPreReading(state: ChatState, signal: AbortSignal): PreReading {
   let finish = (): void => {};
   const done = new Promise<void>((resolve) => {
     finish = resolve;
   });
-  return { state, signal: undefined, done, finish };
+  return { state, signal, done, finish };
 }

@@ -1,6 +1,7 @@
+import type { DecisionProvider } from "../provider/contract";
 import { optionError } from "../questions/errors";
 import { parseOptions } from "../questions/parse";
-import { isChain, type Provider, providerSchema } from "./chain";
+import { isChain, linksOf, type Provider, providerSchema } from "./chain";
 import { ChainRoute } from "./chain-route";
 import type { Reporter } from "./events";
 import { Lane } from "./lane";
@@ -14,6 +15,7 @@ export class Registry {
   readonly #registered = new Map<string, Provider>();
   // Weak, because a host with many tenants passes providers by the call and never registers them.
   readonly #routes = new WeakMap<Provider, Route>();
+  #closed: Promise<void> | undefined;
 
   constructor(reporter: Reporter) {
     this.#reporter = reporter;
@@ -27,10 +29,12 @@ export class Registry {
     this.#registered.set(id, provider);
   }
 
-  remove(id: string): Route {
-    const route = this.#route(this.#find(id));
+  /** Disposes of the provider, but not of what another registered one shares with it. */
+  remove(id: string): Promise<void> {
+    const links = linksOf(this.#find(id));
     this.#registered.delete(id);
-    return route;
+    const kept = this.#links();
+    return this.#dispose(links.filter((link) => !kept.includes(link)));
   }
 
   all(): Route[] {
@@ -43,10 +47,18 @@ export class Registry {
     return this.#route(typeof choice === "string" ? this.#find(choice) : choice);
   }
 
-  async close(): Promise<void> {
-    if (this.#closing.signal.aborted) return;
+  close(): Promise<void> {
     this.#closing.abort();
-    await Promise.all(this.all().map((route) => route.dispose()));
+    this.#closed ??= this.#dispose(this.#links());
+    return this.#closed;
+  }
+
+  #links(): DecisionProvider[] {
+    return [...this.#registered.values()].flatMap(linksOf);
+  }
+
+  async #dispose(links: readonly DecisionProvider[]): Promise<void> {
+    await Promise.all([...new Set(links)].map((link) => (this.#route(link) as Lane).dispose()));
   }
 
   #find(id: string): Provider {

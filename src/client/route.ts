@@ -39,7 +39,6 @@ export interface Route {
   check(): Promise<Availability>;
   test(signal?: AbortSignal): Promise<TestReport>;
   prepare(state: ChatState, signal?: AbortSignal): Promise<void>;
-  dispose(): Promise<void>;
 }
 
 export const NO_PROVIDER: Failure = {

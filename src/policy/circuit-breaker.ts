@@ -3,6 +3,8 @@ import type { Failure, Reason } from "../questions/reason";
 export const FAILURES_TO_OPEN = 3;
 const FIRST_PAUSE_MS = 5_000;
 const LONGEST_PAUSE_MS = 60_000;
+/** A server that has been starting for this long, without one answer, has hung. */
+const LONGEST_COLD_START_MS = 120_000;
 
 const TRANSPORT_REASONS: ReadonlySet<Reason> = new Set([
   "timeout",
@@ -15,12 +17,23 @@ export function isTransportFailure({ reason }: Failure): boolean {
   return TRANSPORT_REASONS.has(reason);
 }
 
+/** One call's way past the breaker. */
+export interface Pass {
+  /** Why the call should not begin to send, if the breaker opened while it waited. */
+  refusal(): Failure | undefined;
+  /** Reports a transport failure. A call counts once, at its first, so that those queued behind it learn of it. */
+  failed(failure: Failure, sentAt: number): void;
+  reached(): void;
+  end(): void;
+}
+
 /** Keeps a dead server from costing a time limit on every turn. It holds no timer: calls themselves probe. */
 export class CircuitBreaker {
   readonly #onChange: (open: boolean) => void;
   #failures = 0;
   #lastFailure: Failure | undefined;
   #lastFailedAt = Number.NEGATIVE_INFINITY;
+  #coldSince: number | undefined;
   #probeAt = 0;
   #probing = false;
 
@@ -43,24 +56,40 @@ export class CircuitBreaker {
     return this.#failures >= FAILURES_TO_OPEN;
   }
 
-  /** Lets a call through. It ends with a transport failure, "reached", or nothing if it showed neither. */
-  begin(): (outcome: Failure | "reached" | undefined) => void {
-    const startedAt = performance.now();
+  /** Lets a call through. `isCold` tells a failure that comes of a server's starting, which is slow but not dead. */
+  begin(isCold: (failure: Failure) => boolean): Pass {
     const isProbe = this.#open;
     this.#probing ||= isProbe;
-    return (outcome) => {
-      if (isProbe) this.#probing = false;
-      if (outcome === "reached") this.reset();
-      // Calls that time out side by side saw one slow moment, such as a cold start, and count as one.
-      else if (outcome && (outcome.reason !== "timeout" || startedAt >= this.#lastFailedAt))
-        this.#fail(outcome);
+    let reported = false;
+    return {
+      refusal: () => (isProbe || reported ? undefined : this.refusal),
+      failed: (failure, sentAt) => {
+        if (reported) return;
+        reported = true;
+        // Requests that time out side by side saw one slow moment, such as a cold start, and count as one.
+        if (failure.reason === "timeout" && sentAt < this.#lastFailedAt) return;
+        if (!(isCold(failure) && this.#mayBeCold())) this.#fail(failure);
+      },
+      reached: () => {
+        reported = true;
+        this.reset();
+      },
+      end: () => {
+        if (isProbe) this.#probing = false;
+      },
     };
   }
 
   reset(): void {
     const wasOpen = this.#open;
     this.#failures = 0;
+    this.#coldSince = undefined;
     if (wasOpen) this.#onChange(false);
+  }
+
+  #mayBeCold(): boolean {
+    this.#coldSince ??= performance.now();
+    return performance.now() - this.#coldSince < LONGEST_COLD_START_MS;
   }
 
   #fail(failure: Failure): void {

@@ -1,3 +1,4 @@
+import { isObject } from "../questions/is-object";
 import type { Failure, Reason } from "../questions/reason";
 
 export interface ProviderErrorOptions {
@@ -30,7 +31,7 @@ export class ProviderError extends Error implements Failure {
 
   // Each CommonJS entry holds its own copy of this class.
   static override [Symbol.hasInstance](value: unknown): value is ProviderError {
-    return value instanceof Object && BRAND in value;
+    return isObject(value) && BRAND in value;
   }
 }
 

@@ -37,6 +37,37 @@ export interface ProviderDefinition extends ProviderMethods {
 }
 
 const definitionSchema = z.object({ id: textSchema, answer: functionSchema() });
+const METHODS = Object.keys({
+  answer: 0,
+  split: 0,
+  concurrencyFor: 0,
+  isStarting: 0,
+  start: 0,
+  ready: 0,
+  check: 0,
+  countTokens: 0,
+  prepare: 0,
+  dispose: 0,
+} satisfies Record<keyof ProviderMethods, 0>) as (keyof ProviderMethods)[];
+
+const unlimited = z.literal(Number.POSITIVE_INFINITY);
+const count = z.union([z.int().check(z.gte(1)), unlimited], "expected a whole number of 1 or more");
+const duration = z.union([z.number().check(z.gte(0)), unlimited], "expected 0 or more");
+const settingsSchema = z.partial(
+  z.strictObject({
+    threshold: probabilitySchema,
+    timeLimitMs: duration,
+    tokenBudget: count,
+    concurrency: count,
+    batchSize: count,
+    deadlineMs: duration,
+    profile: profileSchema,
+    local: z.boolean(),
+    billed: z.boolean(),
+    thinks: z.boolean(),
+    thinkBeforeReply: z.boolean(),
+  }),
+);
 const optionsSchema = z.strictObject({
   id: z.optional(textSchema),
   threshold: z.optional(probabilitySchema),
@@ -56,18 +87,30 @@ export function defineProvider(
 ): DecisionProvider {
   parseOptions(definitionSchema, definition);
   const { id = definition.id, ...overrides } = parseOptions(optionsSchema, options);
-  const { model, fingerprint, settings = {}, ...methods } = definition;
-  const declared = typeof settings === "function" ? settings : () => settings;
-  const { threshold, profile } = resolveSettings(declared(), overrides);
+  const { model, fingerprint } = definition;
+  const declared = (): Partial<ProviderSettings> =>
+    typeof definition.settings === "function" ? definition.settings() : (definition.settings ?? {});
+  const { threshold, profile } = resolveSettings(
+    parseOptions(settingsSchema, declared(), "settings"),
+    overrides,
+  );
   const identity = fingerprint ?? model ?? Math.random();
   return {
-    ...methods,
+    ...methodsOf(definition),
     contractVersion: CONTRACT_VERSION,
     id,
     model,
     fingerprint: JSON.stringify([id, model, identity, threshold, profile, overrides.tokenBudget]),
     settings: () => resolveSettings(declared(), overrides),
   };
+}
+
+/** Bound, since a spread would lose the methods of a class, and give an object's another `this`. */
+function methodsOf(definition: ProviderMethods): ProviderMethods {
+  const methods = METHODS.flatMap((name) =>
+    definition[name] ? [[name, definition[name].bind(definition)]] : [],
+  );
+  return Object.fromEntries(methods);
 }
 
 function resolveSettings(declared: Partial<ProviderSettings>, overrides: ProviderOptions): ProviderSettings {

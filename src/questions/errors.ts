@@ -1,3 +1,5 @@
+import { isObject } from "./is-object";
+
 /** What kind of mistake a {@link YeanayError} reports. */
 export type ErrorCode = "invalid_option" | "invalid_file" | "template_limit";
 
@@ -16,7 +18,7 @@ export class YeanayError extends Error {
 
   // Each CommonJS entry holds its own copy of this class.
   static override [Symbol.hasInstance](value: unknown): value is YeanayError {
-    return value instanceof Object && BRAND in value;
+    return isObject(value) && BRAND in value;
   }
 }
 

@@ -27,3 +27,7 @@ export interface Failure {
   readonly reason: Reason;
   readonly message: string;
 }
+
+export function isFailure(value: object): value is Failure {
+  return "reason" in value && REASONS.includes(value.reason as Reason);
+}

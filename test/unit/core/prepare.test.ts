@@ -64,3 +64,25 @@ test("sends a billed provider nothing, and swallows a failure", async () => {
   await new DecisionClient({ provider: echoProvider({ prepare }) }).prepare({ messages: chat("a") });
   expect(prepare).toHaveBeenCalledOnce();
 });
+
+test("a user who keeps typing does not keep other chats waiting", async () => {
+  const { readings, client } = slowReader();
+  for (const word of ["a", "b"]) void client.prepare({ messages: chat(word), draft: "x" });
+  const first = await vi.waitUntil(() => readings[0]);
+  void client.prepare({ messages: chat("a"), draft: "x y" });
+  first.finish();
+  expect((await vi.waitUntil(() => readings[1])).text).toBe("b2 b3 b4 b5 x");
+  await client.dispose();
+});
+
+test("one that waits behind another chat ends as soon as it is cancelled", async () => {
+  const { readings, client } = slowReader();
+  const controller = new AbortController();
+  const first = client.prepare({ messages: chat("a") });
+  const second = client.prepare({ messages: chat("b"), signal: controller.signal });
+  controller.abort();
+  await second;
+  (await vi.waitUntil(() => readings[0])).finish();
+  await first;
+  expect(readings).toHaveLength(1);
+});

@@ -184,4 +184,42 @@ describe("the circuit breaker", () => {
     );
     expect([new Set(reasons(answers)), ms]).toEqual([new Set(["timeout"]), 3000]);
   });
+
+  test("opens for calls that wait in the queue too", async () => {
+    const client = new DecisionClient({ provider: echoProvider({ settings: ONE_BY_ONE, answer: never }) });
+    const [answers, ms] = await clocked(Promise.all([..."abcdef"].map((text) => client.ask(text, chat))));
+    expect([answers.map(({ reason }) => reason), ms]).toEqual([
+      [...Array(3).fill("timeout"), ...Array(3).fill("circuit_open")],
+      3000,
+    ]);
+  });
+
+  test("opens in the end for a hung server that prepare() keeps trying to warm", async () => {
+    const provider = echoProvider({ settings: ONE_BY_ONE, answer: never, prepare: never });
+    const client = new DecisionClient({ provider });
+    const opened = vi.fn();
+    client.on("circuit", opened);
+    for (let turn = 0; turn < 6; turn++) {
+      void client.prepare(chat);
+      await vi.advanceTimersByTimeAsync(60_000);
+      await clocked(client.ask("A.", chat));
+    }
+    expect(opened).toHaveBeenCalledOnce();
+  });
+});
+
+test("ready() does not wait for ever on a check that hangs", async () => {
+  const client = new DecisionClient({ provider: echoProvider({ check: never }) });
+  const ready = vi.fn();
+  void client.ready().then(ready);
+  await vi.advanceTimersByTimeAsync(10_000);
+  expect(ready).toHaveBeenCalledWith(expect.objectContaining({ reason: "timeout" }));
+});
+
+test("the queue is bounded for calls made in one tick", async () => {
+  const client = new DecisionClient({ provider: echoProvider({ answer: never }) });
+  const calls = Array.from({ length: 10_010 }, () => client.ask("A.", chat));
+  await vi.advanceTimersByTimeAsync(0);
+  await client.dispose();
+  expect((await Promise.all(calls)).at(-1)?.reason).toBe("over_budget");
 });
