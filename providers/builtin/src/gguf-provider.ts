@@ -34,7 +34,8 @@ export interface GgufOptions extends ProviderOptions, ThinkingOptions {
   fetch?: typeof fetch;
 }
 
-const isLlamaModel = (value: unknown): boolean => value instanceof Object && "createContext" in value;
+const isLlamaModel = (value: unknown): boolean =>
+  typeof value === "object" && value !== null && "createContext" in value;
 const isAddressable = (model: string): boolean => !/^https?:/i.test(model) || URL.canParse(model);
 
 const optionsSchema = z.looseObject({

@@ -70,6 +70,7 @@ export class GgufRunner {
 
   async start(context: ProviderContext): Promise<void> {
     if (this.#loaded?.engine.alive) return;
+    context.signal.throwIfAborted();
     // A load outlives the question that began it, so that short deadlines cannot keep the model from ever loading.
     this.#loading ??= asProviderError(this.#load(context)).finally(() => {
       this.#loading = undefined;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { createReadStream, statSync } from "node:fs";
+import { createReadStream, existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
@@ -77,7 +77,7 @@ function fileSource(path: string): GgufSource {
   return {
     name: basename(path).replace(/\.gguf$/i, ""),
     path,
-    fingerprint: `${path}:${statSync(path, { throwIfNoEntry: false })?.size}`,
+    fingerprint: `${path}:${existsSync(path) && statSync(path).size}`,
     missing: `There is no file at ${path}. Give a GGUF's path or URL, or a catalogue name such as ${names}.`,
   };
 }

@@ -6,6 +6,7 @@ import { builtin } from "@yeanay/builtin";
 import { getLlama } from "node-llama-cpp";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { builtinClient, enginePids } from "../../support/builtin-client";
+import { sleep } from "../../support/providers";
 import { scratchFolder, writeKnownModel } from "../../support/tiny-model";
 
 const folder = scratchFolder();
@@ -57,6 +58,14 @@ describe.skipIf(process.platform === "win32")("the child process", () => {
     expect(enginePids()).toHaveLength(1);
   });
 
+  test("a ready() that dispose() overtakes loads nothing", async () => {
+    const client = builtinClient({ model });
+    const ready = client.ready();
+    await client.dispose();
+    await sleep(300);
+    expect([(await ready).reason, enginePids()]).toEqual(["cancelled", []]);
+  });
+
   async function startHost(then: string) {
     const script = `import { DecisionClient } from "yeanay"; import { builtin } from "@yeanay/builtin";
       const client = new DecisionClient({ provider: builtin({ model: process.argv[1], gpu: false, threads: 1, timeLimitMs: 30000 }) });
@@ -77,6 +86,17 @@ describe.skipIf(process.platform === "win32")("the child process", () => {
   test("it does not keep an idle host alive", async () => {
     const { host } = await startHost("");
     await expect.poll(() => host.exitCode, PATIENT).toBe(0);
+  });
+
+  test("a reply that arrives during dispose() does not let the host end early", async () => {
+    // The loop is blocked until the engine's reply is waiting in the channel.
+    const { host } = await startHost(`process.exitCode = 7;
+      client.ask("^", { state: "y" });
+      for (let ticks = 0; ticks < 100; ticks++) await 0;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+      await client.dispose(); process.exitCode = 0;`);
+    await expect.poll(() => host.exitCode, PATIENT).not.toBeNull();
+    expect(host.exitCode).toBe(0);
   });
 
   test("the host's own model runs in process, and stays the host's", async () => {

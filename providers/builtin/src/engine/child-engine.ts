@@ -109,11 +109,13 @@ export class ChildEngine implements Engine {
 
   #receive(message: FromWorker): void {
     const pending = this.#pending.get(message.id);
-    if (message.type === "allow") pending?.job?.allow(message.ms);
+    // A late reply must not let go of the host while dispose() waits for the exit.
+    if (!pending) return;
+    if (message.type === "allow") pending.job?.allow(message.ms);
     else {
       this.#forget(message.id);
-      if (message.type === "done") pending?.resolve(message.value);
-      else pending?.reject(new EngineError(message.reason, message.message));
+      if (message.type === "done") pending.resolve(message.value);
+      else pending.reject(new EngineError(message.reason, message.message));
     }
   }
 
