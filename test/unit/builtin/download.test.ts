@@ -153,3 +153,15 @@ test("a cache folder that cannot be made is named", async () => {
     (await builtinClient({ model: await serve(sendModel), download: true, cacheDir }).ready()).message,
   ).toContain(cacheDir);
 });
+
+test("a download that was stopped during its check is not fetched again", async () => {
+  const cacheDir = folder();
+  mkdirSync(join(cacheDir, "models"));
+  writeFileSync(join(cacheDir, "models", `${installed}.part`), bytes);
+  const model = await serve((_, response) =>
+    response.writeHead(416, { "content-range": `bytes */${bytes.length}` }).end(),
+  );
+  expect(await builtinClient({ model, sha256, download: true, cacheDir }).ready()).toEqual({
+    available: true,
+  });
+});

@@ -101,6 +101,8 @@ async function fetchRest(file: Download, part: string, transfer: Transfer): Prom
   }).catch(networkFailure(file));
   const body = response.body?.getReader();
   try {
+    // The part is whole: the last attempt was stopped while it was being checked.
+    if (response.status === 416 && response.headers.get("content-range") === `bytes */${have}`) return;
     if (!response.ok || !body) throw await refusal(file, part, response.status);
     const start = response.status === 206 ? have : 0;
     const length = response.headers.get("content-length");
