@@ -1,6 +1,6 @@
 import { expect, expectTypeOf, test, vi } from "vitest";
 import { choice, type DebugEntry, DecisionClient, score, YeanayError, yesNo } from "yeanay";
-import { defineProvider, ProviderError } from "yeanay/provider";
+import { defineProvider, ProviderError, type Reading } from "yeanay/provider";
 import { echoProvider } from "../../support/providers";
 
 const messages = [{ role: "user", content: "My secret is zebra." }];
@@ -38,7 +38,7 @@ test("the threshold is the question's, else the call's, else the client's, else 
 });
 
 test("choices and scores are normalised, and typed by their options", async () => {
-  const client = clientOn(() => [
+  const client = clientOn((): Reading[] => [
     { probabilities: { angry: 0.33, sad: 0.66, other: 5 } },
     { probabilities: { support: 1 } },
     { probabilities: { some: 1, deadly: 3 } },
