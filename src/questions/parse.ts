@@ -1,6 +1,6 @@
+import { en as english } from "zod/locales";
 import * as z from "zod/mini";
 import { type $ZodIssue, toDotPath } from "zod/v4/core";
-import english from "zod/v4/locales/en.js";
 import { optionError } from "./errors";
 
 /** The first thing wrong with a value: where it is, such as `entries[3].keys`, and what. */

@@ -42,8 +42,9 @@ function hostScript(format: "mjs" | "cjs", providerPrefix: string, baseUrl: stri
     ${Object.entries(PROVIDERS)
       .map(([name, factory]) => `const { ${factory} } = ${load(providerPrefix + name)};`)
       .join("\n")}
-    const client = new DecisionClient({ provider: builtin({ download: true }) });
-    await client.ready();
+    const client = new DecisionClient({ provider: builtin({ download: true, threads: 1, timeLimitMs: 30000 }) });
+    const ready = await client.ready();
+    if (!ready.available) throw new Error(ready.message);
     const messages = [{ role: "user", content: "I draw my sword and attack the guard." }];
     const prompt = await client.turn({ messages }).render('{{#if decision:"A fight starts."}}fight{{else}}calm{{/if}}');
     const turn = client.turn({ messages, provider: systemOne({ baseUrl: "${baseUrl}" }) });
@@ -60,7 +61,17 @@ async function expectDecisions(project: string, providerPrefix: string): Promise
     writeFileSync(join(project, `host.${format}`), hostScript(format, providerPrefix, server.baseUrl));
     expect(await run(project, process.execPath, `host.${format}`)).toBe("fight 0 unauthorized true function");
   }
-  const asked = await run(project, "npx", "--no", "yeanay", "--", "test", "--json");
+  const asked = await run(
+    project,
+    "npx",
+    "--no",
+    "yeanay",
+    "--",
+    "test",
+    "--json",
+    "--time-limit-ms",
+    "30000",
+  );
   expect(JSON.parse(asked)).toMatchObject({ ok: true, provider: "builtin" });
 }
 
