@@ -1,9 +1,11 @@
 import * as z from "zod/mini";
 import { type CalibrationProfile, PROFILE_VERSION } from "../policy/calibration";
+import { sum } from "../policy/odds";
 import { YeanayError } from "../questions/errors";
 import { parseOptions } from "../questions/parse";
-import { NONE_OF_THESE } from "../questions/question";
-import { fitScaleAndBias, type Observation } from "./fit";
+import { NONE_OF_THESE, outcomesOf } from "../questions/question";
+import { questionOf } from "./cases";
+import { fit, type Observation } from "./fit";
 import type { CaseResult, Evaluation } from "./report";
 
 export interface CalibrateOptions {
@@ -13,6 +15,8 @@ export interface CalibrateOptions {
 
 const MIN_CASES = 30;
 const MIN_OF_EACH_LABEL = 5;
+/** The gain in log-likelihood that one more weight reaches by chance one time in twenty. */
+const SIGNIFICANT_GAIN = 1.92;
 
 const calibrateOptions = z.strictObject({ model: z.optional(z.string()) });
 
@@ -52,22 +56,19 @@ function yesNoObservation({ case: { expected }, answer }: CaseResult): Observati
   return [
     {
       probabilities: [answer.rawProbability, 1 - answer.rawProbability],
-      biased: 0,
+      biased: [0],
       expected: expected ? 0 : 1,
     },
   ];
 }
 
-function choiceObservation({ case: { expected }, answer }: CaseResult): Observation[] {
-  if (!("rawProbabilities" in answer)) return [];
-  const names = Object.keys(answer.rawProbabilities);
-  return [
-    {
-      probabilities: Object.values(answer.rawProbabilities),
-      biased: names.indexOf(NONE_OF_THESE),
-      expected: names.indexOf(String(expected)),
-    },
-  ];
+/** "None of these" is always the last outcome. */
+function choiceObservation({ case: labelled, answer }: CaseResult): Observation[] {
+  const question = questionOf(labelled);
+  if (!("rawProbabilities" in answer) || question.kind !== "choice") return [];
+  const names = outcomesOf(question);
+  const probabilities = names.map((name) => answer.rawProbabilities[name] ?? 0);
+  return [{ probabilities, biased: [names.length - 1], expected: names.indexOf(String(labelled.expected)) }];
 }
 
 function fitYesNo(observations: readonly Observation[]): CalibrationProfile["yesNo"] {
@@ -78,20 +79,36 @@ function fitYesNo(observations: readonly Observation[]): CalibrationProfile["yes
       `A profile needs both labels: at least ${MIN_OF_EACH_LABEL} true and ${MIN_OF_EACH_LABEL} false cases, and there are ${yeses} and ${noes}.`,
     );
   }
-  const [scale, bias] = fitScaleAndBias(observations);
+  const {
+    scale,
+    biases: [bias = 0],
+  } = fit(observations);
   return { scale, bias };
 }
 
-function fitChoice(observations: readonly Observation[]): CalibrationProfile["choice"] {
-  const nones = observations.filter(({ expected, biased }) => expected === biased).length;
-  if (observations.length - nones < MIN_OF_EACH_LABEL) {
+function fitChoice(all: readonly Observation[]): CalibrationProfile["choice"] {
+  const listed = all.filter(({ expected, biased }) => expected !== biased[0]);
+  if (listed.length < MIN_OF_EACH_LABEL) {
     throw refusal(
       `A profile needs both labels: at least ${MIN_OF_EACH_LABEL} choices must expect something other than "${NONE_OF_THESE}".`,
     );
   }
   // Cases that hardly ever expect "none of these" would teach the profile never to pick it.
-  const [scale, noneBias] = fitScaleAndBias(
-    nones < MIN_OF_EACH_LABEL ? observations.map((each) => ({ ...each, biased: -1 })) : observations,
-  );
-  return { scale, noneBias };
+  const observations =
+    all.length - listed.length < MIN_OF_EACH_LABEL ? all.map((each) => ({ ...each, biased: [-1] })) : all;
+  const plain = fit(observations);
+  const ordered =
+    isShuffled(listed) && fit(observations.map((each) => ({ ...each, biased: [...each.biased, 0] })));
+  const {
+    scale,
+    biases: [noneBias = 0, firstBias],
+  } = ordered && plain.loss - ordered.loss > SIGNIFICANT_GAIN ? ordered : plain;
+  return { scale, noneBias, ...(firstBias !== undefined && { firstBias }) };
+}
+
+/** Whether the right option stands first about as often as by chance. If not, a fit would learn the labeller's habit. */
+function isShuffled(observations: readonly Observation[]): boolean {
+  const chances = observations.map(({ probabilities }) => 1 / (probabilities.length - 1));
+  const firsts = observations.filter(({ expected }) => expected === 0).length;
+  return Math.abs(firsts - sum(chances)) < 2 * Math.sqrt(sum(chances.map((chance) => chance * (1 - chance))));
 }

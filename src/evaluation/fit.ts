@@ -1,70 +1,83 @@
 import { safeLog, softmax, sum } from "../policy/odds";
 
-/** One case for the fit. Yes/no and choices share a form: `softmax(scale × log p + bias on one outcome)`. */
+/** One case for the fit. Yes/no and choices share a form: `softmax(scale × log p + a bias on some outcomes)`. */
 export interface Observation {
   readonly probabilities: readonly number[];
-  /** The outcome that gets the bias: yes, or "none of these". */
-  readonly biased: number;
+  /** For each bias, the outcome that gets it, such as yes or "none of these"; -1 for none. */
+  readonly biased: readonly number[];
   readonly expected: number;
 }
 
-type Point = readonly [scale: number, bias: number];
+export interface Fit {
+  readonly scale: number;
+  readonly biases: readonly number[];
+  /** The negative log-likelihood of the labels. */
+  readonly loss: number;
+}
+
+/** For each outcome, what the scale and each bias are multiplied by. */
+interface Row {
+  readonly features: readonly (readonly number[])[];
+  readonly expected: number;
+}
 
 /** Keeps the fit finite when the model separates the cases perfectly. */
 const RIDGE = 0.05;
 /** A profile never turns a model's order of answers around. */
 const SMALLEST_SCALE = 0.01;
-const MAX_STEPS = 100;
+const MAX_SWEEPS = 200;
 
-function predict({ probabilities, biased }: Observation, [scale, bias]: Point): number[] {
-  return softmax(probabilities.map((p, index) => scale * safeLog(p) + (index === biased ? bias : 0)));
+/** The weights that change nothing: a scale of 1 and no bias. */
+const neutral = (at: number): number => Number(at === 0);
+
+function predict({ features }: Row, weights: readonly number[]): number[] {
+  return softmax(features.map((values) => sum(values.map((value, at) => value * (weights[at] as number)))));
 }
 
-function loss(observations: readonly Observation[], point: Point): number {
-  const penalty = (RIDGE / 2) * ((point[0] - 1) ** 2 + point[1] ** 2);
-  return (
-    penalty -
-    sum(observations.map((observation) => Math.log(predict(observation, point)[observation.expected] ?? 0)))
-  );
+function lossOf(rows: readonly Row[], weights: readonly number[]): number {
+  const penalty = (RIDGE / 2) * sum(weights.map((weight, at) => (weight - neutral(at)) ** 2));
+  return penalty - sum(rows.map((row) => Math.log(predict(row, weights)[row.expected] ?? 0)));
 }
 
-function newtonStep(observations: readonly Observation[], point: Point): Point {
-  let [byScale, byBias] = [RIDGE * (point[0] - 1), RIDGE * point[1]];
-  let [scaleScale, scaleBias, biasBias] = [RIDGE, 0, RIDGE];
-  for (const observation of observations) {
-    const { biased, expected } = observation;
-    const predicted = predict(observation, point);
-    const logs = observation.probabilities.map(safeLog);
-    const meanLog = sum(predicted.map((p, index) => p * (logs[index] as number)));
-    const centred = logs.map((log) => log - meanLog);
-    const onBiased = predicted[biased] ?? 0;
-    byScale -= centred[expected] as number;
-    byBias += onBiased - Number(expected === biased);
-    scaleScale += sum(predicted.map((p, index) => p * (centred[index] as number) ** 2));
-    scaleBias += onBiased * (centred[biased] ?? 0);
-    biasBias += onBiased * (1 - onBiased);
+function newtonStep(rows: readonly Row[], weights: readonly number[], at: number): number {
+  let slope = RIDGE * ((weights[at] as number) - neutral(at));
+  let curvature = RIDGE;
+  for (const row of rows) {
+    const predicted = predict(row, weights);
+    const values = row.features.map((features) => features[at] as number);
+    const mean = sum(predicted.map((p, outcome) => p * (values[outcome] as number)));
+    slope += mean - (values[row.expected] as number);
+    curvature += sum(predicted.map((p, outcome) => p * ((values[outcome] as number) - mean) ** 2));
   }
-  // At the scale's floor, only the bias is still free.
-  if (point[0] <= SMALLEST_SCALE && byScale > 0) return [0, byBias / biasBias];
-  const determinant = scaleScale * biasBias - scaleBias ** 2;
-  return [
-    (biasBias * byScale - scaleBias * byBias) / determinant,
-    (scaleScale * byBias - scaleBias * byScale) / determinant,
-  ];
+  return slope / curvature;
 }
 
-/** The scale and bias under which the labels are likeliest (Platt scaling), by damped Newton steps. */
-export function fitScaleAndBias(observations: readonly Observation[]): Point {
-  let point: Point = [SMALLEST_SCALE, 0];
-  for (let steps = 0; steps < MAX_STEPS; steps++) {
-    const [scale, bias] = point;
-    const step = newtonStep(observations, point);
-    const current = loss(observations, point);
-    const better = [1, 1 / 2, 1 / 4, 1 / 16, 1 / 256]
-      .map((share): Point => [Math.max(SMALLEST_SCALE, scale - share * step[0]), bias - share * step[1]])
-      .find((candidate) => loss(observations, candidate) < current - 1e-9);
-    if (!better) break;
-    point = better;
+/** The weights after a damped Newton step in one of them; the same array if that gains nothing. */
+function improve(rows: readonly Row[], weights: readonly number[], at: number): readonly number[] {
+  const step = newtonStep(rows, weights, at);
+  const floor = at === 0 ? SMALLEST_SCALE : Number.NEGATIVE_INFINITY;
+  const current = lossOf(rows, weights);
+  const better = [1, 1 / 4, 1 / 16, 1 / 256]
+    .map((share) => weights.with(at, Math.max(floor, (weights[at] as number) - share * step)))
+    .find((candidate) => lossOf(rows, candidate) < current - 1e-8);
+  return better ?? weights;
+}
+
+/** The scale and biases under which the labels are likeliest (Platt scaling). */
+export function fit(observations: readonly Observation[]): Fit {
+  const rows = observations.map(({ probabilities, biased, expected }) => ({
+    features: probabilities.map((p, outcome) => [
+      safeLog(p),
+      ...biased.map((each) => Number(each === outcome)),
+    ]),
+    expected,
+  }));
+  let weights: readonly number[] = [SMALLEST_SCALE, ...(observations[0]?.biased ?? []).map(() => 0)];
+  for (let sweeps = 0; sweeps < MAX_SWEEPS; sweeps++) {
+    const before = weights;
+    for (const at of before.keys()) weights = improve(rows, weights, at);
+    if (weights === before) break;
   }
-  return [Number(point[0].toFixed(4)), Number(point[1].toFixed(4))];
+  const [scale = 1, ...biases] = weights.map((weight) => Math.round(weight * 1000) / 1000 || 0);
+  return { scale, biases, loss: lossOf(rows, weights) };
 }

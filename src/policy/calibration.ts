@@ -10,8 +10,11 @@ export interface CalibrationProfile {
   readonly model?: string;
   /** The calibrated log-odds are `scale × raw + bias`. */
   readonly yesNo?: { readonly scale: number; readonly bias: number };
-  /** Each option's log-probability is multiplied by `scale`, and `noneBias` is added to "none of these". */
-  readonly choice?: { readonly scale: number; readonly noneBias: number };
+  /**
+   * Each option's log-probability is multiplied by `scale`. `noneBias` is added to "none of these", and `firstBias`
+   * to the first option, which a chat model may favour or shun for its letter.
+   */
+  readonly choice?: { readonly scale: number; readonly noneBias: number; readonly firstBias?: number };
 }
 
 export const PROFILE_VERSION = 1;
@@ -25,7 +28,7 @@ export const profileSchema: z.ZodMiniType<CalibrationProfile> = z.object({
   ),
   model: z.optional(z.string()),
   yesNo: z.optional(z.object({ scale, bias: z.number() })),
-  choice: z.optional(z.object({ scale, noneBias: z.number() })),
+  choice: z.optional(z.object({ scale, noneBias: z.number(), firstBias: z.optional(z.number()) })),
 });
 
 export function calibrateYesNo(
@@ -38,9 +41,10 @@ export function calibrateYesNo(
 export function calibrateChoice(
   probabilities: readonly number[],
   outcomes: readonly string[],
-  { scale, noneBias }: NonNullable<CalibrationProfile["choice"]>,
+  { scale, noneBias, firstBias = 0 }: NonNullable<CalibrationProfile["choice"]>,
 ): number[] {
-  return softmax(
-    probabilities.map((p, index) => scale * safeLog(p) + (outcomes[index] === NONE_OF_THESE ? noneBias : 0)),
+  const biases = outcomes.map(
+    (name, index) => (name === NONE_OF_THESE ? noneBias : 0) + (index === 0 ? firstBias : 0),
   );
+  return softmax(probabilities.map((p, index) => scale * safeLog(p) + (biases[index] as number)));
 }

@@ -1,9 +1,8 @@
 /**
  * The provider contract, and what providers share.
  *
- * The compatibility promise covers `defineProvider`, `ProviderError`, `stateToJson`, `ChatReader`, `readByOption`
- * and `defineSystemOne`, with the types that they take and give. Everything else here is exported only for the
- * `@yeanay` provider packages, and may change or go in any release.
+ * A provider of your own needs `defineProvider` and `ProviderError`, and may use `stateToJson`, `ChatReader`,
+ * `readByOption` and `defineSystemOne`. The rest is plumbing for the `@yeanay` provider packages.
  *
  * @module yeanay/provider
  */
@@ -34,7 +33,7 @@ export type { ChatMessage } from "./readout/prompts";
 export type { Candidate, ChatReply, Position } from "./readout/reply";
 export { defineSystemOne, type SystemOneService } from "./system-one/define-system-one";
 
-// Only for the `@yeanay` provider packages, and not part of the compatibility promise.
+// Plumbing for the `@yeanay` provider packages. An older one may run on a newer core, so none of it can go.
 
 export { logOdds, sigmoid } from "../policy/odds";
 export { parseOptions } from "../questions/parse";

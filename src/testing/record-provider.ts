@@ -3,6 +3,7 @@ import { ProviderError } from "../policy/provider-error";
 import type { DecisionProvider, ProviderRequest, ProviderResult } from "../provider/contract";
 import { optionError } from "../questions/errors";
 import { parseOptions } from "../questions/parse";
+import { isFailure } from "../questions/reason";
 import type { State } from "../window/state";
 import {
   answerKey,
@@ -33,7 +34,7 @@ export function recordProvider(provider: DecisionProvider): RecordingProvider {
       const question = request.questions[index];
       if (!question || !result) return;
       const key = answerKey(window, question);
-      const kept = "reason" in result ? { reason: result.reason, message: result.message } : result;
+      const kept = isFailure(result) ? { reason: result.reason, message: result.message } : result;
       answers.set(key, { statement: question.text, key, result: kept });
     };
     const settle = (index: number, result: ProviderResult): void => {

@@ -6,7 +6,7 @@ const BELOW_CLIENT = ["questions", "window", "policy", "provider"];
 const BELOW_FEATURES = [...BELOW_CLIENT, "client", "template", "turn"];
 const ENTRY = [...BELOW_FEATURES, "decision-client"];
 
-/** What each part of the core may import, besides itself. */
+/** What each part of the core may import, besides itself. ".." is package.json, for the version. */
 const ALLOWED: Record<string, string[]> = {
   questions: [],
   window: ["questions"],
@@ -21,7 +21,7 @@ const ALLOWED: Record<string, string[]> = {
   index: ENTRY,
   testing: ENTRY,
   "ai-sdk": ENTRY,
-  cli: [...ENTRY, "index", "evaluation", "features"],
+  cli: [...ENTRY, "index", "evaluation", "features", ".."],
 };
 
 /** Every import in a folder's sources, as [file, specifier]. */

@@ -93,8 +93,8 @@ export const GGUF_MODELS = [
     installedBytes: 387_000_000,
     profile: {
       version: 1,
-      yesNo: { scale: 0.565, bias: 0.0634 },
-      choice: { scale: 0.6112, noneBias: -0.1949 },
+      yesNo: { scale: 0.565, bias: 0.063 },
+      choice: { scale: 0.611, noneBias: -0.195 },
     },
   },
   {
@@ -113,7 +113,7 @@ export const GGUF_MODELS = [
     profile: {
       version: 1,
       yesNo: { scale: 1.208, bias: -1.561 },
-      choice: { scale: 1.2099, noneBias: -0.4056 },
+      choice: { scale: 1.382, noneBias: -0.073, firstBias: 1.406 },
     },
   },
 ] as const satisfies readonly GgufModel[];

@@ -72,6 +72,25 @@ describe("calibrate", () => {
     expect([raw.accuracy.value, rescore(raw, calibrate(raw)).accuracy.value]).toEqual([0.5, 1]);
   });
 
+  test("corrects a model that shuns the first option, but learns nothing from cases that always list the answer first", async () => {
+    // The statement names the right option, which the model likes twice as much; the first gets a third of its due.
+    const provider = echoProvider({
+      answer: ({ questions: [question] }) => [
+        { probabilities: { a: (question?.text === "a" ? 2 : 1) / 3, b: question?.text === "b" ? 2 : 1 } },
+      ],
+    });
+    const cases = (names: string[]) =>
+      Array.from({ length: 40 }, (_, at) => names[at % names.length] as string).map((name) => ({
+        messages,
+        options: ["a", "b"],
+        statement: name,
+        expected: name,
+      }));
+    const raw = await run(cases(["a", "b"]), provider);
+    expect([raw.accuracy.value, rescore(raw, calibrate(raw)).accuracy.value]).toEqual([0.5, 1]);
+    expect(calibrate(await run(cases(["a"]), provider)).choice).not.toHaveProperty("firstBias");
+  });
+
   test("flattens a model that is worse than chance, and never reverses it", async () => {
     const { yesNo } = calibrate(
       await run(Array.from({ length: 40 }, (_, index) => echoed(index % 2 ? 0.9 : 0.1, index % 2 === 0))),

@@ -74,6 +74,11 @@ export async function engineOn(model: LlamaModel, options: EngineOptions): Promi
   });
   // This pages the weights in, and gives a first measure of the reading speed.
   const prompt = [{ text: WARM_UP_TEXT }];
-  await engine.next({ prompt, shared: prompt }, { signal: new AbortController().signal, allow: () => {} });
+  await engine
+    .next({ prompt, shared: prompt }, { signal: new AbortController().signal, allow: () => {} })
+    .catch(async (error) => {
+      await engine.dispose();
+      throw error;
+    });
   return engine;
 }
