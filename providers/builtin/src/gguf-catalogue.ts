@@ -103,6 +103,7 @@ export const GGUF_MODELS = [
     licence: "Apache-2.0",
     base: SMOLLM2_360M,
     installedBytes: 387_000_000,
+    profile: { version: 1, yesNo: { scale: 0.427, bias: 0.088 }, choice: { scale: 0.261, noneBias: -0.524 } },
   },
   {
     name: "smollm2-1.7b",
