@@ -29,6 +29,8 @@ export interface LocalEngineParts {
 /** How long one uninterruptible engine call may last. A pre-reading must give way at once. */
 const QUESTION_STEP = { ms: 3_000, multipleOf: 64 };
 const PRE_READ_STEP = { ms: 100, multipleOf: 16 };
+/** llama.cpp attends over whole blocks of this many tokens, so a step that crosses into the next pays for all of it. */
+const ATTENTION_BLOCK = 256;
 const TOP_CANDIDATES = 40;
 /** Lifts chosen tokens above all others, and leaves the difference between them as it was. */
 const LIFT = { logit: 30 };
@@ -188,9 +190,10 @@ export class LocalEngine implements Engine {
   ): Promise<Token[]> {
     for (;;) {
       const rest = tokens.slice(sequence.nextTokenIndex);
-      const size = this.#pace.stepTokens(step.ms, step.multipleOf);
+      const toBoundary = ATTENTION_BLOCK - (sequence.nextTokenIndex % ATTENTION_BLOCK);
+      const size = Math.min(toBoundary, this.#pace.stepTokens(step.ms, step.multipleOf));
       // A short remainder would be read slowly on its own, so the last step takes it along.
-      if (rest.length < size + step.multipleOf) return rest;
+      if (rest.length < size + Math.min(step.multipleOf, SHORT_READ_TOKENS)) return rest;
       await this.#timed(size, job, () => sequence.evaluateWithoutGeneratingNewTokens(rest.slice(0, size)));
     }
   }

@@ -1,7 +1,6 @@
 /** A shorter read is mostly overhead, and says little about speed. */
 export const SHORT_READ_TOKENS = 32;
 
-const LARGEST_STEP_TOKENS = 512;
 /** Shared computers stall, and a window that is given up half read helps nobody. */
 const ALLOWANCE_FACTOR = 4;
 
@@ -21,6 +20,6 @@ export class ReadingPace {
   /** How many tokens to read in one engine call, which cannot be interrupted, for it to last about `ms`. */
   stepTokens(ms: number, multipleOf: number): number {
     const steps = Math.floor(ms / (this.#msPerToken ?? ms) / multipleOf);
-    return Math.min(LARGEST_STEP_TOKENS, Math.max(1, steps) * multipleOf);
+    return Math.max(1, steps) * multipleOf;
   }
 }
