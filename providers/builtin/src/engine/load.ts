@@ -43,7 +43,7 @@ export async function loadEngine(options: LoadOptions): Promise<Engine> {
 
 /**
  * On a CPU, flash attention speeds up long reads and slows down short ones, which every statement is. With AVX2
- * alone it gains the window about a tenth and costs each statement a half, so there it is left off.
+ * alone it gains the window little and costs each statement a half, so there it is left off.
  */
 function flashAttentionPays({ llama, gpuLayers }: LlamaModel): boolean {
   return gpuLayers > 0 || !/AVX2 = 1/.test(llama.systemInfo) || /AVX512 = 1/.test(llama.systemInfo);
