@@ -3,7 +3,7 @@ import { YeanayError } from "../questions/errors";
 export const MAX_TEMPLATE_LENGTH = 4 * 2 ** 20;
 const MAX_NESTING = 100;
 const MAX_RENDERED_LENGTH = 16 * 2 ** 20;
-export const MAX_STEPS = 4_000_000;
+const MAX_STEPS = 4_000_000;
 const CHARACTERS_PER_STEP = 16;
 
 export function limitError(name: string, limit: number, unit: string): YeanayError {
