@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { isObject } from "../questions/is-object";
 import { check } from "../questions/parse";
 import type { Message } from "../window/message";
 import { parseJson, readWith } from "./read-text";
@@ -104,7 +105,7 @@ function toMessage(entry: Entry): Message {
 }
 
 function has(value: unknown, key: string): boolean {
-  return value instanceof Object && key in value;
+  return isObject(value) && key in value;
 }
 
 function parse<T>(schema: z.ZodMiniType<T>, { value, place }: Entry): T {

@@ -1,3 +1,4 @@
+import { isObject } from "../questions/is-object";
 import type { Problem } from "../questions/parse";
 
 // Readers of single values as databases and exports hold them. They are not zod schemas because a scan reads
@@ -20,7 +21,7 @@ export class FieldError extends Error implements Problem {
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return isObject(value) && !Array.isArray(value);
 }
 
 export function isBlank(value: unknown): boolean {

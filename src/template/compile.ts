@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { optionError } from "../questions/errors";
+import { isObject } from "../questions/is-object";
 import { parseOptions } from "../questions/parse";
 import { type Diagnostic, Diagnostics } from "./diagnostic";
 import { limitError, MAX_TEMPLATE_LENGTH } from "./limits";
@@ -39,5 +40,5 @@ export function compile(text: string, options: CompileOptions = {}): Template {
 }
 
 export function isTemplate(value: unknown): value is Template {
-  return typeof value === "object" && value !== null && NODES in value;
+  return isObject(value) && NODES in value;
 }

@@ -3,11 +3,13 @@
  * npm run bench:lorebook -- [--wait-ms N] [--threads N]
  * Without --wait-ms, it times real turns on the built-in model, which must be installed.
  */
+
 import { parseArgs } from "node:util";
 import { builtin } from "@yeanay/builtin";
 import { DecisionClient, type Message } from "yeanay";
 import { type LoreEntry, scanLorebook } from "yeanay/features";
 import { defineProvider } from "yeanay/provider";
+import { median } from "./median";
 
 const { values: flags } = parseArgs({
   options: { "wait-ms": { type: "string" }, threads: { type: "string" } },
@@ -57,10 +59,6 @@ function chat(turn: number): Message[] {
     role: index % 2 ? "assistant" : "user",
     content: `On day ${turn}, ${nameOf(index * 100)} meets ${nameOf(index * 100 + 50)}. ${PROSE.repeat(length)}`,
   }));
-}
-
-function median(values: number[]): number {
-  return values.sort((a, b) => a - b)[values.length >> 1] as number;
 }
 
 async function time(work: () => Promise<unknown>): Promise<number> {

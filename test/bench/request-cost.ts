@@ -1,9 +1,11 @@
 // The cost of one request through yeanay, against the official SDK's, on the same loopback server.
+
 import { noul, TypeSafeClient } from "@typesafe-ai/sdk";
 import { typesafe } from "@yeanay/typesafe";
 import { DecisionClient } from "yeanay";
 import { chatOf } from "../support/fake-servers";
 import { serverProcess } from "../support/server-process";
+import { median } from "./median";
 
 const WARM_UP_ROUNDS = 30;
 const ROUNDS = 41;
@@ -21,8 +23,8 @@ async function measure(request: () => Promise<unknown>): Promise<Cost> {
   return { wall: (performance.now() - startedAt) / REQUESTS, cpu: (user + system) / 1000 / REQUESTS };
 }
 
-function median(values: number[]): number {
-  return Number(values.toSorted((a, b) => a - b)[values.length >> 1]?.toFixed(2));
+function roundedMedian(values: number[]): number {
+  return Number(median(values).toFixed(2));
 }
 
 const { baseUrl, stop } = await serverProcess();
@@ -52,10 +54,10 @@ for (const count of [1, 8, 32]) {
   rounds.splice(0, WARM_UP_ROUNDS);
   rows.push({
     statements: count,
-    "SDK, ms": median(rounds.map(({ sdk }) => sdk.wall)),
-    "yeanay, ms": median(rounds.map(({ yeanay }) => yeanay.wall)),
-    "time ratio": median(rounds.map(({ sdk, yeanay }) => yeanay.wall / sdk.wall)),
-    "CPU ratio": median(rounds.map(({ sdk, yeanay }) => yeanay.cpu / sdk.cpu)),
+    "SDK, ms": roundedMedian(rounds.map(({ sdk }) => sdk.wall)),
+    "yeanay, ms": roundedMedian(rounds.map(({ yeanay }) => yeanay.wall)),
+    "time ratio": roundedMedian(rounds.map(({ sdk, yeanay }) => yeanay.wall / sdk.wall)),
+    "CPU ratio": roundedMedian(rounds.map(({ sdk, yeanay }) => yeanay.cpu / sdk.cpu)),
   });
 }
 stop();

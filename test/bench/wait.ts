@@ -2,6 +2,7 @@
  * The wait before a reply: yeanay beside the two baselines, on one model and engine, turn about.
  * npm run bench -- [DATA_FOLDER] [--only long-form:8] [--turns N] [--model NAME]
  */
+
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -12,6 +13,7 @@ import { DEFAULT_MODEL, type GgufModelName } from "../../providers/builtin/src/g
 import { readChat } from "../../src/cli/read-chat";
 import { installedModelPath } from "../support/real-model";
 import { loadOnPeerEngine, PEER_VERSION } from "./baselines/peer-engine";
+import { median } from "./median";
 import type { Heat, HeatResult, Method, Start } from "./wait-contestant";
 
 const {
@@ -32,8 +34,6 @@ interface Row {
   readonly contestant: ChildProcess;
   readonly start: Start;
 }
-
-const median = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1] as number;
 
 async function launch(method: Method, name: GgufModelName): Promise<ChildProcess> {
   const child = fork(new URL("wait-contestant.ts", import.meta.url), [method, name]);

@@ -1,22 +1,14 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import KeyvRedis from "@keyv/redis";
 import Keyv from "keyv";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { freePort } from "../support/loopback";
 import { onOff, playedChat } from "../support/turns";
 
 const installed = !spawnSync("redis-server", ["--version"]).error;
 const template = [onOff('decision:"The vault opens."'), onOff('decision_choice:"Mood" == "furious"')];
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
-}
 
 // CI installs redis-server, so there its absence is a failure.
 describe.skipIf(!installed && !process.env.CI)("a cache in redis-server", () => {

@@ -7,10 +7,10 @@ import {
   type ThinkingOptions,
 } from "yeanay/provider";
 import * as z from "zod/mini";
+import { placeShape, transferShape } from "./catalogue/options";
 import { DEFAULT_MODEL } from "./gguf-catalogue";
 import { GgufRunner } from "./gguf-runner";
 import { resolveSource } from "./gguf-source";
-import { resolveCacheDir } from "./install/cache-dir";
 import { fileLoader, hostLoader } from "./model-loader";
 
 export interface GgufOptions extends ProviderOptions, ThinkingOptions {
@@ -47,14 +47,14 @@ const optionsSchema = z.looseObject({
     "expected a catalogue name, a GGUF's path or URL, or a loaded LlamaModel",
   ),
   download: z._default(z.boolean(), false),
-  cacheDir: z.optional(z.string().check(z.minLength(1))),
+  cacheDir: placeShape.cacheDir,
   sha256: z.optional(z.string().check(z.regex(/^[0-9a-f]{64}$/i, "expected 64 hexadecimal digits"))),
   contextSize: z._default(z.int().check(z.gte(256), z.lte(32_768)), 4_096),
   preparedChats: z._default(z.int().check(z.gte(1), z.lte(64)), 4),
   threads: z.optional(z.int().check(z.gte(1))),
   flashAttention: z.optional(z.boolean()),
   gpu: z._default(z.boolean(), true),
-  fetch: z.optional(z.custom<typeof fetch>((value) => typeof value === "function", "expected a function")),
+  fetch: transferShape.fetch,
 });
 
 /** Runs a GGUF with llama.cpp. */
@@ -77,7 +77,7 @@ export function ggufProvider(options: GgufOptions & { model: string | LlamaModel
   const engine = { contextSize, preparedChats, threads, flashAttention };
   const loader =
     typeof model === "string"
-      ? fileLoader(resolveSource(model, resolveCacheDir(cacheDir), sha256), {
+      ? fileLoader(resolveSource(model, cacheDir, sha256), {
           ...engine,
           download,
           gpu,

@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
-import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { builtinClient } from "../../support/builtin-client";
+import { listen } from "../../support/loopback";
 import { scratchFolder, writeKnownModel } from "../../support/tiny-model";
 
 const folder = scratchFolder();
@@ -15,10 +14,9 @@ const installed = `tiny.${sha256.slice(0, 12)}.gguf`;
 const state = "Some text.";
 
 async function serve(handler: (request: IncomingMessage, response: ServerResponse) => void): Promise<string> {
-  const server = createServer(handler).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/tiny.gguf`;
+  const server = await listen((_, response, request) => handler(request, response));
+  onTestFinished(() => server.close());
+  return `${server.baseUrl}/tiny.gguf`;
 }
 
 /** Serves the model with ranges, as the hub does. `cut` breaks the connection after that many bytes. */
