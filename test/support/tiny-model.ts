@@ -59,7 +59,7 @@ const feedForward = (block: string, valueAt: () => number): Tensor[] => [
 
 export interface TinyOptions {
   /** "claim" marks it as a model of ours. */
-  prompt?: "chat" | "claim";
+  prompt?: string;
   contextSize?: number;
   template?: string;
 }

@@ -16,7 +16,7 @@ export interface LoadedModel {
 export interface BuiltinOptions extends GgufOptions, ManagedOptions {
   /**
    * A catalogue name, an installed repository's `owner/name`, a GGUF's path or URL, or the host's loaded
-   * `LlamaModel`. Default: "yeanay-360m".
+   * `LlamaModel`. Default: "yeanay-360m", which moves on with releases; "yeanay-360m@2" never changes.
    */
   model?: GgufModelName | ManagedModelName | (string & {}) | LoadedModel;
 }
@@ -25,8 +25,10 @@ export interface BuiltinOptions extends GgufOptions, ManagedOptions {
 export function builtin(options: BuiltinOptions = {}): DecisionProvider {
   const { model, gpuIndex, ...gguf } = { ...options };
   const managed = typeof model === "string" ? managedName(model.trim()) : undefined;
-  if (!managed) return ggufProvider({ ...gguf, model: (model ?? DEFAULT_MODEL) as string | LlamaModel });
+  if (!managed || gguf.adapter !== undefined)
+    return ggufProvider({ ...gguf, model: (model ?? DEFAULT_MODEL) as string | LlamaModel });
   const {
+    adapter,
     sha256,
     contextSize,
     preparedChats,

@@ -1,4 +1,5 @@
 import type { CalibrationProfile } from "yeanay";
+import DEFAULT_VERSIONS from "./default-versions.json";
 
 export interface HubFile {
   readonly name: string;
@@ -15,17 +16,21 @@ export interface BaseModel {
   readonly support: readonly HubFile[];
 }
 
+/** A LoRA adapter: one of the package's assets, or the user's file. */
+export type Adapter = { readonly sha256: string } & ({ readonly asset: string } | { readonly path: string });
+
 /** A model that is converted to a GGUF on this computer. */
 export interface GgufModel {
   readonly name: string;
+  /** The name that means these very weights in every release, where `name` moves on to newer ones. */
+  readonly pinnedName?: string;
   readonly description: string;
   readonly licence: string;
   readonly base: BaseModel;
-  /** Our LoRA adapter, among the package's assets. A model with one is asked in the prompt of its training. */
-  readonly adapter?: { readonly asset: string; readonly sha256: string };
+  readonly adapter?: Adapter;
   /** The size of the GGUF, rounded up. */
   readonly installedBytes: number;
-  /** Fitted on training/calibration.jsonl; docs/calibration.md has the command. Refit it when a prompt changes. */
+  /** Fitted on training/data/calibration.jsonl; docs/calibration.md has the command. Refit it when a prompt changes. */
   readonly profile?: CalibrationProfile;
 }
 
@@ -42,7 +47,7 @@ const SMOLLM2_TOKENIZER: readonly HubFile[] = [
   },
 ];
 
-const SMOLLM2_360M: BaseModel = {
+export const SMOLLM2_360M: BaseModel = {
   repository: "HuggingFaceTB/SmolLM2-360M-Instruct",
   revision: "a10cc1512eabd3dde888204e902eca88bddb4951",
   weights: {
@@ -79,24 +84,42 @@ const SMOLLM2_1_7B: BaseModel = {
 };
 
 export const DEFAULT_MODEL = "yeanay-360m";
+const DEFAULT_DESCRIPTION =
+  "The default: SmolLM2-360M trained to decide, and fast on a CPU. Made for English.";
 
-export const GGUF_MODELS = [
-  {
-    name: DEFAULT_MODEL,
-    description: "The default: SmolLM2-360M trained to decide. Made for English, and fast on a CPU.",
+/** SmolLM2-360M as Q8_0, rounded up. */
+const BYTES = { outsideLayers: 52_200_000, aLayer: 10_460_000 };
+
+/** SmolLM2-360M's first layers, with an adapter. */
+export function trainedModel({
+  layers,
+  ...model
+}: Omit<GgufModel, "licence" | "base" | "installedBytes"> & { readonly layers: number }): GgufModel {
+  return {
+    ...model,
     licence: "Apache-2.0 (base), MIT (adapter)",
     base: SMOLLM2_360M,
-    adapter: {
-      asset: "yeanay-360m.safetensors",
-      sha256: "4ee1e3c1a75ff0617c109bb0550321f676f5f4833bb8539c5c874a1674236696",
-    },
-    installedBytes: 387_000_000,
-    profile: {
-      version: 1,
-      yesNo: { scale: 0.565, bias: 0.063 },
-      choice: { scale: 0.611, noneBias: -0.195 },
-    },
+    installedBytes: BYTES.outsideLayers + layers * BYTES.aLayer,
+  };
+}
+
+/** Newest first. `npm run train -- --ship` adds to the list, and nothing ever leaves it. */
+export const DEFAULT_MODELS: readonly GgufModel[] = DEFAULT_VERSIONS.map(
+  ({ asset, sha256, ...rest }, index) => {
+    const pinnedName = `${DEFAULT_MODEL}@${index + 1}`;
+    const naming =
+      index === DEFAULT_VERSIONS.length - 1
+        ? { name: DEFAULT_MODEL, description: DEFAULT_DESCRIPTION }
+        : {
+            name: pinnedName,
+            description: "An earlier version of the default, for thresholds that were set on it.",
+          };
+    return trainedModel({ ...rest, ...naming, pinnedName, adapter: { asset, sha256 } });
   },
+).reverse();
+
+export const GGUF_MODELS: readonly GgufModel[] = [
+  ...DEFAULT_MODELS,
   {
     name: "smollm2-360m",
     description: "A stock chat model that is too small to decide well. For speed baselines.",
@@ -117,12 +140,13 @@ export const GGUF_MODELS = [
       choice: { scale: 1.382, noneBias: -0.073, firstBias: 1.406 },
     },
   },
-] as const satisfies readonly GgufModel[];
+];
 
-export type GgufModelName = (typeof GGUF_MODELS)[number]["name"];
+export type GgufModelName =
+  typeof DEFAULT_MODEL | `${typeof DEFAULT_MODEL}@${number}` | "smollm2-360m" | "smollm2-1.7b";
 
 export function findGgufModel(name: string): GgufModel | undefined {
-  return GGUF_MODELS.find((model) => model.name === name);
+  return GGUF_MODELS.find((model) => model.name === name || model.pinnedName === name);
 }
 
 /** The version of an installed model's name and metadata. */
@@ -131,5 +155,5 @@ const INSTALL_FORMAT = 1;
 /** Holds both checksums, so that new weights are installed beside the old ones and never over them. */
 export function ggufFileName({ name, base, adapter }: GgufModel): string {
   const checksums = [base.weights, ...(adapter ? [adapter] : [])].map(({ sha256 }) => sha256.slice(0, 12));
-  return `${name}.${checksums.join(".")}.v${INSTALL_FORMAT}.gguf`;
+  return `${name.replace(/@\d+$/, "")}.${checksums.join(".")}.v${INSTALL_FORMAT}.gguf`;
 }

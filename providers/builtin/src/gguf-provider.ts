@@ -11,9 +11,11 @@ import { placeShape, transferShape } from "./catalogue/options";
 import { DEFAULT_MODEL } from "./gguf-catalogue";
 import { GgufRunner } from "./gguf-runner";
 import { resolveSource } from "./gguf-source";
-import { fileLoader, hostLoader } from "./model-loader";
+import { fileLoader, hostLoader, type ModelLoader } from "./model-loader";
 
 export interface GgufOptions extends ProviderOptions, ThinkingOptions {
+  /** The path of an adapter made by `npm run train`, in place of `model`. It brings its own profile. */
+  adapter?: string;
   /** Allows a missing model to be downloaded. A question never waits for that; `client.ready()` does. Default: false. */
   download?: boolean;
   /** Where models are kept. Default: `YEANAY_CACHE_DIR`, else `yeanay` in the user's cache folder. */
@@ -38,29 +40,44 @@ const isLlamaModel = (value: unknown): boolean =>
   typeof value === "object" && value !== null && "createContext" in value;
 const isAddressable = (model: string): boolean => !/^https?:/i.test(model) || URL.canParse(model);
 
-const optionsSchema = z.looseObject({
-  model: z.union(
-    [
-      z.string().check(z.trim(), z.minLength(1), z.refine(isAddressable, "this is not a valid URL")),
-      z.custom<LlamaModel>(isLlamaModel),
-    ],
-    "expected a catalogue name, a GGUF's path or URL, or a loaded LlamaModel",
-  ),
-  download: z._default(z.boolean(), false),
-  cacheDir: placeShape.cacheDir,
-  sha256: z.optional(z.string().check(z.regex(/^[0-9a-f]{64}$/i, "expected 64 hexadecimal digits"))),
-  contextSize: z._default(z.int().check(z.gte(256), z.lte(32_768)), 4_096),
-  preparedChats: z._default(z.int().check(z.gte(1), z.lte(64)), 4),
-  threads: z.optional(z.int().check(z.gte(1))),
-  flashAttention: z.optional(z.boolean()),
-  gpu: z._default(z.boolean(), true),
-  fetch: transferShape.fetch,
-});
+const optionsSchema = z
+  .looseObject({
+    model: z.union(
+      [
+        z.string().check(z.trim(), z.minLength(1), z.refine(isAddressable, "this is not a valid URL")),
+        z.custom<LlamaModel>(isLlamaModel),
+      ],
+      "expected a catalogue name, a GGUF's path or URL, or a loaded LlamaModel",
+    ),
+    adapter: z.optional(z.string().check(z.trim(), z.minLength(1))),
+    download: z._default(z.boolean(), false),
+    cacheDir: placeShape.cacheDir,
+    sha256: z.optional(z.string().check(z.regex(/^[0-9a-f]{64}$/i, "expected 64 hexadecimal digits"))),
+    contextSize: z._default(z.int().check(z.gte(256), z.lte(32_768)), 4_096),
+    preparedChats: z._default(z.int().check(z.gte(1), z.lte(64)), 4),
+    threads: z.optional(z.int().check(z.gte(1))),
+    flashAttention: z.optional(z.boolean()),
+    gpu: z._default(z.boolean(), true),
+    fetch: transferShape.fetch,
+  })
+  .check(
+    z.refine(({ adapter, model }) => adapter === undefined || model === DEFAULT_MODEL, {
+      path: ["adapter"],
+      error: "an adapter names its own base, so leave out model",
+    }),
+  );
+
+function idOf(model: unknown, { name, catalogued }: ModelLoader, adapter: string | undefined): string {
+  return model === DEFAULT_MODEL && adapter === undefined
+    ? "builtin"
+    : `builtin:${catalogued?.pinnedName ?? name}`;
+}
 
 /** Runs a GGUF with llama.cpp. */
 export function ggufProvider(options: GgufOptions & { model: string | LlamaModel }): DecisionProvider {
   const {
     model,
+    adapter,
     download,
     cacheDir,
     sha256,
@@ -77,7 +94,7 @@ export function ggufProvider(options: GgufOptions & { model: string | LlamaModel
   const engine = { contextSize, preparedChats, threads, flashAttention };
   const loader =
     typeof model === "string"
-      ? fileLoader(resolveSource(model, cacheDir, sha256), {
+      ? fileLoader(resolveSource(model, { cacheDir, download, sha256, adapter }), {
           ...engine,
           download,
           gpu,
@@ -87,7 +104,7 @@ export function ggufProvider(options: GgufOptions & { model: string | LlamaModel
   const runner = new GgufRunner(loader, contextSize, options);
   return defineProvider(
     {
-      id: model === DEFAULT_MODEL ? "builtin" : `builtin:${loader.name}`,
+      id: idOf(model, loader, adapter),
       model: loader.name,
       fingerprint: loader.fingerprint,
       settings: () => runner.settings,

@@ -19,6 +19,7 @@ import type { ModelLoader } from "./model-loader";
 import { completeChat } from "./readout/chat-completion";
 import { ChatFormat } from "./readout/chat-format";
 import { claimReadout } from "./readout/claim-readout";
+import { CLAIM_STYLES } from "./readout/claim-styles";
 import type { Readout } from "./readout/readout";
 
 /** What the context keeps free for the prompt's frame and the question. */
@@ -114,15 +115,23 @@ export class GgufRunner {
     await this.#loader.check(context);
     const engine = await this.#loader.load(signal);
     const { contextSize, yeanay } = engine.info;
+    const style = CLAIM_STYLES.find((name) => name === yeanay.prompt);
+    if (!style && (yeanay.prompt ?? "chat") !== "chat") {
+      await engine.dispose();
+      throw new ProviderError(
+        "not_installed",
+        "This model needs a later @yeanay/builtin. Update the package.",
+      );
+    }
     const format = new ChatFormat(engine.info);
     const chatReadout: Readout = {
       start: (state) => format.pieces(chatPromptStart(state), this.#chatReader.settings.thinks).slice(0, -1),
       answer: (request) => this.#chatReader.answer(request),
     };
     this.#contextSize = contextSize;
-    this.#isOurs = yeanay.prompt === "claim";
+    this.#isOurs = style !== undefined;
     this.#catalogued ??= GGUF_MODELS.find((model) => ggufFileName(model) === yeanay.file);
-    this.#loaded = { engine, format, readout: this.#isOurs ? claimReadout(engine) : chatReadout };
+    this.#loaded = { engine, format, readout: style ? claimReadout(engine, style) : chatReadout };
   }
 
   #complete(completion: Completion, request: ProviderRequest): Promise<ChatReply> {

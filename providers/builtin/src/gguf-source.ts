@@ -5,11 +5,19 @@ import { basename, dirname, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { ProviderError } from "yeanay/provider";
-import { findGgufModel, GGUF_MODELS, type GgufModel, ggufFileName } from "./gguf-catalogue";
+import {
+  DEFAULT_MODEL,
+  DEFAULT_MODELS,
+  findGgufModel,
+  GGUF_MODELS,
+  type GgufModel,
+  ggufFileName,
+} from "./gguf-catalogue";
 import { diskFailure, gigabytes, sizeOf } from "./install/disk";
 import { download, type Transfer } from "./install/download";
 import { ggufPath, installGguf } from "./install/install-gguf";
 import { withLock } from "./install/lock";
+import { modelOfAdapter } from "./own-adapter";
 
 /** Where a GGUF is, or will be once it is installed. */
 export interface GgufSource {
@@ -23,13 +31,40 @@ export interface GgufSource {
   readonly missing: string;
 }
 
-export function resolveSource(model: string, cacheDir: string, sha256: string | undefined): GgufSource {
-  const catalogued = findGgufModel(model);
+export interface SourceOptions {
+  readonly cacheDir: string;
+  readonly download: boolean;
+  readonly sha256?: string;
+  readonly adapter?: string;
+}
+
+export function resolveSource(
+  model: string,
+  { cacheDir, download, sha256, adapter }: SourceOptions,
+): GgufSource {
+  if (adapter !== undefined) return adapterSource(localPath(adapter), cacheDir);
+  // A host that may not download must not lose its decisions to an upgrade of this package.
+  const newestInstalled =
+    model === DEFAULT_MODEL && !download
+      ? DEFAULT_MODELS.find((version) => existsSync(ggufPath(version, cacheDir)))
+      : undefined;
+  const catalogued = newestInstalled ?? findGgufModel(model);
   if (catalogued) return catalogueSource(catalogued, cacheDir);
   if (/^https?:\/\//i.test(model)) return urlSource(new URL(model), cacheDir, sha256);
-  return fileSource(
-    model.startsWith("file:") ? fileURLToPath(model) : resolve(model.replace(/^~(?=[/\\])/, homedir())),
-  );
+  return fileSource(localPath(model));
+}
+
+function localPath(given: string): string {
+  return given.startsWith("file:") ? fileURLToPath(given) : resolve(given.replace(/^~(?=[/\\])/, homedir()));
+}
+
+function adapterSource(path: string, cacheDir: string): GgufSource {
+  try {
+    return catalogueSource(modelOfAdapter(path), cacheDir);
+  } catch (error) {
+    const missing = `The adapter ${path} cannot be used: ${(error as Error).message}.`;
+    return { name: "adapter", path: "", fingerprint: path, missing };
+  }
 }
 
 function catalogueSource(model: GgufModel, cacheDir: string): GgufSource {

@@ -5,49 +5,27 @@ import { gguf } from "@huggingface/gguf";
 import { expect, test } from "vitest";
 import { convert } from "../../../providers/builtin/src/convert/convert";
 import { quantizeQ8 } from "../../../providers/builtin/src/convert/quantize";
-import {
-  findGgufModel,
-  GGUF_MODELS,
-  type GgufModel,
-  ggufFileName,
-} from "../../../providers/builtin/src/gguf-catalogue";
-import { sha256Of } from "../../../providers/builtin/src/install/download";
+import { type GgufModel, ggufFileName } from "../../../providers/builtin/src/gguf-catalogue";
 import { ggufPath, installGguf } from "../../../providers/builtin/src/install/install-gguf";
-import { assetPath } from "../../../providers/builtin/src/package-files";
 import { claimPrompt } from "../../../providers/builtin/src/readout/claim-readout";
+import { ADAPTER_HEADER, safetensors } from "../../support/safetensors";
 import { scratchFolder } from "../../support/tiny-model";
 
 const folder = scratchFolder();
 const WIDTH = 32;
 const QUERY = "model.layers.0.self_attn.q_proj";
 
-function safetensors(tensors: Record<string, [number[], (row: number, column: number) => number]>): Buffer {
-  let offset = 0;
-  const header: Record<string, unknown> = {};
-  const data = Object.entries(tensors).map(([name, [shape, valueAt]]) => {
-    const [rows = 1, columns = 1] = shape;
-    const floats = Float32Array.from({ length: rows * columns }, (_, at) =>
-      valueAt(Math.floor(at / columns), at % columns),
-    );
-    header[name] = { dtype: "BF16", shape, data_offsets: [offset, offset + floats.length * 2] };
-    offset += floats.length * 2;
-    return Buffer.from(Uint16Array.from(new Uint32Array(floats.buffer), (bits) => bits >>> 16).buffer);
-  });
-  const json = Buffer.from(JSON.stringify(header));
-  return Buffer.concat([Buffer.from(BigUint64Array.of(BigInt(json.length)).buffer), json, ...data]);
-}
-
 const json = (value: unknown) => Buffer.from(JSON.stringify(value));
 const HUB_FILES = {
   // The first column of each row is 127, so the Q8_0 scale is 1 and the bytes are the values.
   "model.safetensors": safetensors({
     "model.norm.weight": [[WIDTH], (row) => row],
+    "model.layers.1.input_layernorm.weight": [[WIDTH], () => 1],
     [`${QUERY}.weight`]: [[8, WIDTH], (row, column) => (column === 0 ? 127 : row)],
   }),
   "config.json": json({
     ...Object.fromEntries(
       [
-        "num_hidden_layers",
         "max_position_embeddings",
         "intermediate_size",
         "num_key_value_heads",
@@ -57,6 +35,7 @@ const HUB_FILES = {
         "eos_token_id",
       ].map((key) => [key, 1]),
     ),
+    num_hidden_layers: 2,
     hidden_size: WIDTH,
     num_attention_heads: 8,
   }),
@@ -105,19 +84,28 @@ test("a catalogue model is downloaded and converted, and only the GGUF is kept",
   expect(await secondColumn(path)).toEqual([0, 2, 1, 3, 4, 6, 5, 7]);
 });
 
-test("an adapter is merged as W + b·a", async () => {
+test.each([
+  ["without a header", undefined, 2, "claim"],
+  ["that keeps one layer", ADAPTER_HEADER, 1, "claim-2"],
+])("an adapter %s is merged as W + b·a", async (_, header, layers, prompt) => {
   const hub = folder();
   for (const [name, bytes] of Object.entries(HUB_FILES)) writeFileSync(join(hub, name), bytes);
   const [adapterPath, outPath] = [join(hub, "adapter"), join(hub, "out.gguf")];
   writeFileSync(
     adapterPath,
-    safetensors({
-      [`${QUERY}.a`]: [[2, WIDTH], (rank, column) => (column === 1 ? ([10, -1][rank] ?? 0) : 0)],
-      [`${QUERY}.b`]: [[8, 2], (row, rank) => (rank === 0 ? row : 20)],
-    }),
+    safetensors(
+      {
+        [`${QUERY}.a`]: [[2, WIDTH], (rank, column) => (column === 1 ? ([10, -1][rank] ?? 0) : 0)],
+        [`${QUERY}.b`]: [[8, 2], (row, rank) => (rank === 0 ? row : 20)],
+      },
+      header,
+    ),
   );
   convert({ folder: hub, adapterPath, outPath, catalogueFile: "" });
   expect(await secondColumn(outPath)).toEqual([0, 2, 1, 3, 4, 6, 5, 7].map((row) => row + 10 * row - 20));
+  const { metadata, tensorInfos } = await gguf(outPath, { allowLocalFile: true });
+  expect(metadata).toMatchObject({ "llama.block_count": layers, "yeanay.prompt": prompt });
+  expect(tensorInfos.filter(({ name }) => name.startsWith("blk."))).toHaveLength(layers);
 });
 
 test("Q8_0 stores a float16 scale and rounds halves away from zero", () => {
@@ -129,30 +117,21 @@ test("Q8_0 stores a float16 scale and rounds halves away from zero", () => {
   expect(quantizeQ8(new Float32Array(32)).every((byte) => byte === 0)).toBe(true);
 });
 
-test("each shipped adapter has the checksum that the catalogue names", async () => {
-  const adapters = (GGUF_MODELS as readonly GgufModel[]).flatMap(({ adapter }) => adapter ?? []);
-  expect(adapters).not.toEqual([]);
-  for (const { asset, sha256 } of adapters) expect(await sha256Of(assetPath(asset))).toBe(sha256);
-});
-
-test("an installed default model keeps its file name", () => {
-  expect(ggufFileName(findGgufModel("yeanay-360m") as GgufModel)).toBe(
-    "yeanay-360m.e6bffe7435d7.4ee1e3c1a75f.v1.gguf",
-  );
-});
-
-test("our models get the prompt that they were trained on", () => {
+test.each([
+  ["claim", "Someone answers.", "Someone answers. True?"],
+  ["claim", "Someone answers", "Someone answers. True?"],
+  ["claim-2", "Someone answers.", "Someone answers ?"],
+  ["claim-2", " Someone\nanswers", "Someone answers ?"],
+  ["claim-2", "Quelqu'un répond\u00a0?", "Quelqu'un répond ?"],
+  ["claim-2", 'Someone says "halt"', 'Someone says "halt" ?'],
+] as const)("a model trained on %s is asked %j in the words of its training", (style, statement, claim) => {
   const messages = [
     { role: "assistant", name: "Mira", content: "Halt!\n\nWho goes there?" },
     { role: "user", content: "A friend." },
   ];
-  for (const statement of ["Someone answers.", "Someone answers"]) {
-    expect(
-      claimPrompt({ kind: "chat", messages }, statement)
-        .map(({ text }) => text)
-        .join(""),
-    ).toBe(
-      "<|im_start|>user\nMira: Halt! Who goes there?\nUser: A friend.\n<|im_end|>\nClaim: Someone answers. True?",
-    );
-  }
+  expect(
+    claimPrompt({ kind: "chat", messages }, statement, style)
+      .map(({ text }) => text)
+      .join(""),
+  ).toBe(`<|im_start|>user\nMira: Halt! Who goes there?\nUser: A friend.\n<|im_end|>\nClaim: ${claim}`);
 });

@@ -2,7 +2,7 @@ import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { installModel, listModels, planInstall, removeModel } from "@yeanay/builtin";
 import { describe, expect, it, vi } from "vitest";
-import { GGUF_MODELS } from "../../../providers/builtin/src/gguf-catalogue";
+import { GGUF_MODELS, type GgufModel } from "../../../providers/builtin/src/gguf-catalogue";
 import { ggufPath, stagingPath } from "../../../providers/builtin/src/install/install-gguf";
 import { JEV_2B, ON_LINUX_X64, World } from "./world";
 
@@ -38,7 +38,7 @@ describe.runIf(ON_LINUX_X64)("the catalogue", () => {
 
   it("finds and removes a GGUF, and nothing beside it", async () => {
     const world = await World.create();
-    const [model] = GGUF_MODELS;
+    const model = GGUF_MODELS[0] as GgufModel;
     expect(await removeModel(model.name)).toEqual({ ok: true, removed: false });
     mkdirSync(stagingPath(model, world.cacheDir), { recursive: true });
     for (const path of [ggufPath(model, world.cacheDir), join(world.cacheDir, "models/mine.gguf")])

@@ -18,6 +18,8 @@ import { type CatalogueOptions, type Place, parsePlace } from "./options";
 export interface ModelInfo {
   /** What `builtin({ model })` takes. */
   readonly name: string;
+  /** Of a version of the default model: the name that means these very weights in every release. */
+  readonly pinnedName?: string;
   /** A GGUF runs in llama.cpp on any computer, and a managed model in a Python server on an NVIDIA GPU. */
   readonly kind: "gguf" | "managed";
   readonly description: string;
@@ -65,12 +67,13 @@ async function list(place: Place): Promise<ModelInfo[]> {
 }
 
 export async function describeGguf(model: GgufModel, { cacheDir }: Place): Promise<ModelInfo> {
-  const { name, description, licence, base } = model;
+  const { name, pinnedName, description, licence, base } = model;
   const installed = (await sizeOf(ggufPath(model, cacheDir))) !== undefined;
   const neededBytes = installed ? 0 : await bytesToInstall(model, cacheDir);
   const noRoom = diskVerdict({ folder: cacheDir, neededBytes, freeBytes: await freeBytes(cacheDir) });
   return {
     name,
+    ...(pinnedName && { pinnedName }),
     kind: "gguf",
     description,
     licence,

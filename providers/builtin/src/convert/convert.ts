@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { headerOf } from "../adapter-file";
 import { gguf, type Tensor, writeGguf } from "./gguf-writer";
 import { type LlamaConfig, modelMetadata, readJson } from "./metadata";
 import { Safetensors } from "./safetensors";
@@ -75,7 +76,7 @@ function* mergedSlices(
   }
 }
 
-/** Writes a Q8_0 GGUF, with the adapter merged in. It blocks, so it is run in a worker. */
+/** Writes a Q8_0 GGUF, with the adapter merged in and only the layers that it keeps. It blocks, so it is run in a worker. */
 export function convert(
   { folder, adapterPath, outPath, catalogueFile }: Conversion,
   onProgress?: (done: number, total: number) => void,
@@ -84,7 +85,12 @@ export function convert(
   const base = new Safetensors(join(folder, "model.safetensors"));
   const adapter = adapterPath === undefined ? undefined : new Safetensors(adapterPath);
   const headRows = config.hidden_size / config.num_attention_heads;
-  const tensors = [...base.tensors].map(
+  const { layers = config.num_hidden_layers, prompt = adapter ? "claim" : "chat" } =
+    (adapter && headerOf(adapter)) ?? {};
+  const kept = [...base.tensors].filter(
+    ([name]) => Number(/^model\.layers\.(\d+)/.exec(name)?.[1] ?? 0) < layers,
+  );
+  const tensors = kept.map(
     ([name, { shape }]): Tensor => ({
       name: ggufName(name),
       shape,
@@ -94,10 +100,15 @@ export function convert(
   );
   const ours = {
     "yeanay.file": gguf.text(catalogueFile),
-    "yeanay.prompt": gguf.text(adapter ? "claim" : "chat"),
+    "yeanay.prompt": gguf.text(prompt),
   };
   try {
-    writeGguf(outPath, { ...modelMetadata(folder, config), ...ours }, tensors, onProgress);
+    writeGguf(
+      outPath,
+      { ...modelMetadata(folder, { ...config, num_hidden_layers: layers }), ...ours },
+      tensors,
+      onProgress,
+    );
   } finally {
     base.close();
     adapter?.close();

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 
 interface TensorEntry {
   readonly dtype: string;
@@ -6,18 +6,31 @@ interface TensorEntry {
   readonly data_offsets: readonly [number, number];
 }
 
+const TRUNCATED = "the file is truncated";
+
 /** A file of bfloat16 tensors, read a slice at a time so that memory stays small. */
 export class Safetensors {
   readonly tensors: ReadonlyMap<string, TensorEntry>;
+  readonly metadata: Readonly<Record<string, string>>;
   readonly #file: number;
   readonly #dataStart: number;
 
   constructor(path: string) {
     this.#file = openSync(path, "r");
-    const headerLength = Number(this.#bytes(0, 8).readBigUInt64LE());
-    const { __metadata__: _, ...tensors } = JSON.parse(this.#bytes(8, headerLength).toString());
-    this.tensors = new Map(Object.entries(tensors));
-    this.#dataStart = 8 + headerLength;
+    try {
+      const { size } = fstatSync(this.#file);
+      const headerLength = Number(this.#bytes(0, 8).readBigUInt64LE());
+      if (headerLength > size) throw new Error("it is not a safetensors file");
+      const { __metadata__ = {}, ...tensors } = JSON.parse(this.#bytes(8, headerLength).toString());
+      this.tensors = new Map(Object.entries(tensors));
+      this.metadata = __metadata__;
+      this.#dataStart = 8 + headerLength;
+      if ([...this.tensors.values()].some(({ data_offsets: [, end] }) => this.#dataStart + end > size))
+        throw new Error(TRUNCATED);
+    } catch (error) {
+      this.close();
+      throw error;
+    }
   }
 
   /** `count` values of a tensor from `start` on; by default all. */
@@ -41,8 +54,7 @@ export class Safetensors {
 
   #bytes(position: number, length: number): Buffer {
     const buffer = Buffer.alloc(length);
-    if (readSync(this.#file, buffer, 0, length, position) < length)
-      throw new Error("The weights file is truncated.");
+    if (readSync(this.#file, buffer, 0, length, position) < length) throw new Error(TRUNCATED);
     return buffer;
   }
 }

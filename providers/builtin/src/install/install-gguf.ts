@@ -3,11 +3,12 @@ import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
+import { ProviderError } from "yeanay/provider";
 import type { Conversion } from "../convert/convert";
-import { type GgufModel, ggufFileName } from "../gguf-catalogue";
+import { type Adapter, type BaseModel, type GgufModel, ggufFileName } from "../gguf-catalogue";
 import { assetPath, workerPath } from "../package-files";
 import { diskFailure, requireSpace, sizeOf } from "./disk";
-import { download, hubUrl, type Transfer } from "./download";
+import { download, hubUrl, sha256Of, type Transfer } from "./download";
 import { withLock } from "./lock";
 
 export function ggufPath(model: GgufModel, cacheDir: string): string {
@@ -37,23 +38,24 @@ export async function removeGguf(model: GgufModel, cacheDir: string, signal: Abo
   return true;
 }
 
+export async function downloadBase(base: BaseModel, folder: string, transfer: Transfer): Promise<void> {
+  for (const file of [...base.support, base.weights]) {
+    const url = hubUrl(base.repository, base.revision, file.name);
+    await download({ ...file, url, path: join(folder, file.name) }, transfer);
+  }
+}
+
 /** Downloads a catalogue model's base, converts it, and keeps only the GGUF. */
 export async function installGguf(model: GgufModel, cacheDir: string, transfer: Transfer): Promise<void> {
   const path = ggufPath(model, cacheDir);
   const folder = stagingPath(model, cacheDir);
-  const { repository, revision, weights, support } = model.base;
   try {
     await withLock(path, transfer.signal, async (signal) => {
       if ((await sizeOf(path)) !== undefined) return;
       await requireSpace(cacheDir, await bytesToInstall(model, cacheDir));
-      for (const file of [...support, weights]) {
-        await download(
-          { ...file, url: hubUrl(repository, revision, file.name), path: join(folder, file.name) },
-          { ...transfer, signal },
-        );
-      }
+      await downloadBase(model.base, folder, { ...transfer, signal });
       const outPath = join(folder, "converted.part");
-      const adapterPath = model.adapter && assetPath(model.adapter.asset);
+      const adapterPath = model.adapter && (await checkedPath(model.adapter));
       await convertInWorker(
         { folder, adapterPath, outPath, catalogueFile: ggufFileName(model) },
         model.name,
@@ -66,6 +68,17 @@ export async function installGguf(model: GgufModel, cacheDir: string, transfer: 
     transfer.signal.throwIfAborted();
     throw diskFailure(error, cacheDir);
   }
+}
+
+export function adapterPathOf(adapter: Adapter): string {
+  return "path" in adapter ? adapter.path : assetPath(adapter.asset);
+}
+
+/** The GGUF is named after the checksum, so other weights must never go into it. */
+async function checkedPath(adapter: Adapter): Promise<string> {
+  const path = adapterPathOf(adapter);
+  if ((await sha256Of(path)) === adapter.sha256) return path;
+  throw new ProviderError("not_installed", `${path} has changed. Restore it, or make the provider again.`);
 }
 
 async function convertInWorker(

@@ -9,6 +9,7 @@ import {
   transcript,
 } from "yeanay/provider";
 import type { Engine, Piece } from "../engine/engine";
+import { type ClaimStyle, claimLine } from "./claim-styles";
 import { nextToken, type Readout } from "./readout";
 
 const YES = " Yes";
@@ -21,24 +22,23 @@ function opening(chat: string): Piece[] {
 }
 
 /** The prompt of our own models. Their training fixes it to the character. */
-export function claimPrompt(state: State, statement: string): Piece[] {
-  const claim = oneLine(statement).replace(/(?<=[\p{L}\p{N}])$/u, ".");
+export function claimPrompt(state: State, statement: string, style: ClaimStyle): Piece[] {
   return [
     ...opening(transcript(state)),
     { text: "<|im_end|>", control: true },
-    { text: `\n${factLines(state)}Claim: ${claim} True?` },
+    { text: `\n${factLines(state)}${claimLine(oneLine(statement), style)}` },
   ];
 }
 
 /** Asks a model of ours. Only the difference between its two words was trained, so nothing else is read. */
-export function claimReadout(engine: Engine): Readout {
+export function claimReadout(engine: Engine, style: ClaimStyle): Readout {
   const start = (state: State): Piece[] => opening(transcript(state).trimEnd());
 
   async function logOddsOf(statement: string, request: ProviderRequest): Promise<number> {
     const { state } = request;
     const { candidates } = await nextToken(
       engine,
-      { prompt: claimPrompt(state, statement), shared: start(state), only: [YES, NO] },
+      { prompt: claimPrompt(state, statement, style), shared: start(state), only: [YES, NO] },
       request,
     );
     const logOf = (word: string): number =>
