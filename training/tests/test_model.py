@@ -1,0 +1,54 @@
+import platform
+from pathlib import Path
+
+import pytest
+import torch
+
+from trainer.__main__ import decider_for
+from trainer.examples import pack, read_chats
+from trainer.frozen import frozen_product
+
+needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the int8 kernel is for x86")
+
+
+def test_shared_beginnings_stand_once():
+    chat = pack([[5, 6, 7], [5, 6, 8], [5], [5, 6, 7]], [])
+    assert (chat.tokens, chat.parents, chat.ends) == ([5, 6, 7, 8], [-1, 0, 1, 1], [2, 3, 0, 2])
+
+
+def test_a_packed_prompt_gets_the_answer_that_it_gets_alone(job):
+    model = decider_for(job)
+    prompts = [[2, 4, 6, 7, 2, 8], [2, 4, 6, 7, 3, 8], [2, 4, 8], [3, 5, 8]]
+    alone = torch.cat([model.log_odds(pack([prompt], [])) for prompt in prompts])
+    assert len(set(alone.tolist())) == len(prompts)
+    torch.testing.assert_close(model.log_odds(pack(prompts, [])), alone)
+
+
+def test_no_stands_at_even_odds_only_where_it_is_allowed(job, base):
+    model = decider_for(job)
+    chat = read_chats(Path(job["chats"]), base)[0]
+    odds = model.log_odds(chat)
+    statement, _, choice = model.log_probabilities(chat)
+    torch.testing.assert_close(statement[0].exp(), odds[0].sigmoid())
+    torch.testing.assert_close(choice.exp(), odds[2:].softmax(0))
+
+
+@needs_x86
+def test_int8_stays_near_float32_despite_a_huge_activation():
+    torch.manual_seed(0)
+    weight, x, upstream = torch.randn(96, 128), torch.randn(20, 128), torch.randn(20, 96)
+    weight[:, 3] = 0
+    x[:, 3] = 30
+    x[0] *= 1000
+    x.requires_grad_()
+    exact, rough = (frozen_product(weight, precision)(x) for precision in ("float32", "int8"))
+    assert ((rough - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.08
+    exact, rough = (torch.autograd.grad(product, x, upstream)[0] for product in (exact, rough))
+    assert (rough - exact).norm() / exact.norm() < 0.03
+
+
+@needs_x86
+def test_int8_carries_back_a_gradient_of_zero():
+    x = torch.randn(4, 32, requires_grad=True)
+    (gradient,) = torch.autograd.grad(frozen_product(torch.randn(32, 32), "int8")(x), x, torch.zeros(4, 32))
+    assert gradient.count_nonzero() == 0

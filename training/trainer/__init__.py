@@ -1,0 +1,1 @@
+"""Trains a LoRA adapter on prompts that the SDK has rendered."""
