@@ -24,6 +24,16 @@ export default defineConfig({
           hookTimeout: 900_000,
         },
       },
+      {
+        extends: true,
+        // The only tests that need the trainer's Python.
+        test: {
+          name: "training",
+          include: ["test/training/**/*.test.ts"],
+          testTimeout: 900_000,
+          hookTimeout: 900_000,
+        },
+      },
     ],
   },
 });

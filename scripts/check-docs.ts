@@ -8,6 +8,7 @@ const SAMPLES = ".cache/doc-samples";
 const pages = [
   "README.md",
   "CONTRIBUTING.md",
+  "training/README.md",
   ...readdirSync("docs").map((name) => join("docs", name)),
   ...["providers", "examples"].flatMap((parent) =>
     readdirSync(parent).map((name) => join(parent, name, "README.md")),

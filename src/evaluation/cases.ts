@@ -86,14 +86,15 @@ export function toCase(value: unknown, place: string): LabelledCase {
 
 /** Reads JSON Lines, one case to a line, or a JSON array of cases. A bad one throws an error that names its place. */
 export function parseCases(text: string): LabelledCase[] {
-  if (text.trimStart().startsWith("[")) {
-    return (parseJson(text, "The file") as unknown[]).map((value, index) =>
-      toCase(value, `Case ${index + 1}`),
-    );
-  }
+  return parseRecords(text, toCase);
+}
+
+export function parseRecords<T>(text: string, read: (value: unknown, place: string) => T): T[] {
+  if (text.trimStart().startsWith("["))
+    return (parseJson(text, "The file") as unknown[]).map((value, index) => read(value, `Case ${index + 1}`));
   return text.split(/\r\n?|\n/).flatMap((line, index) => {
     const place = `Line ${index + 1}`;
-    return line.trim() ? [toCase(parseJson(line, place), place)] : [];
+    return line.trim() ? [read(parseJson(line, place), place)] : [];
   });
 }
 

@@ -76,7 +76,7 @@ function readKept(file: string): Map<Kept[0], Kept[1]> {
 }
 
 async function run(method: string, cases: readonly LabelledCase[]): Promise<Evaluation> {
-  const file = flags.keep && join(flags.keep, `${model}.${method}.jsonl`);
+  const file = flags.keep && join(flags.keep, `${findGgufModel(model)?.pinnedName ?? model}.${method}.jsonl`);
   const kept = file ? readKept(file) : undefined;
   let client: DecisionClient | undefined;
   const results: CaseResult[] = [];
@@ -108,6 +108,9 @@ function row(name: string, evaluation: Evaluation): Record<string, unknown> {
     accuracy: span(evaluation.accuracy),
     brier: span(evaluation.brier),
     "calibration error": span(evaluation.calibrationError),
+    "of yes/no alone": span(
+      reportOn(evaluation.results.filter((result) => !result.case.options)).calibrationError,
+    ),
     "no verdict": evaluation.unanswered.no_verdict ?? 0,
     ...Object.fromEntries(tasks),
   };

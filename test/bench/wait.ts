@@ -81,6 +81,11 @@ async function race(scenario: string, rows: readonly Row[]): Promise<HeatResult[
   return results;
 }
 
+/** Turn by turn, since the machine's speed drifts. */
+function timesFaster(heats: readonly HeatResult[], than: readonly HeatResult[]): string {
+  return median(heats.map(({ waitMs }, turn) => (than[turn]?.waitMs ?? 0) / waitMs)).toFixed(2);
+}
+
 function tabulate(rows: readonly Row[], results: HeatResult[][], speed: number): Record<string, unknown>[] {
   const waits = results.map((heats) => median(heats.map(({ waitMs }) => waitMs)));
   const baseline = results[(waits[0] ?? 0) < (waits[1] ?? 0) ? 0 : 1] ?? [];
@@ -94,10 +99,8 @@ function tabulate(rows: readonly Row[], results: HeatResult[][], speed: number):
     return {
       method: label,
       "wait, s": ((waits[index] ?? 0) / 1000).toFixed(2),
-      // Turn by turn, since the machine's speed drifts.
-      "times faster": median(heats.map(({ waitMs }, turn) => (baseline[turn]?.waitMs ?? 0) / waitMs)).toFixed(
-        2,
-      ),
+      "times faster": timesFaster(heats, baseline),
+      "than decide()": timesFaster(heats, results[1] ?? []),
       tokens,
       "limit, s": (tokens / speed).toFixed(2),
       "peak MB": Math.round(Math.max(...heats.map(({ peakBytes }) => peakBytes)) / 1e6),
