@@ -102,7 +102,8 @@ function tabulate(rows: readonly Row[], results: HeatResult[][], speed: number):
       "times faster": timesFaster(heats, baseline),
       "than decide()": timesFaster(heats, results[1] ?? []),
       tokens,
-      "limit, s": (tokens / speed).toFixed(2),
+      // The speed was measured on `model`, and the default model has fewer layers.
+      "limit, s": label.includes(DEFAULT_MODEL) && model !== DEFAULT_MODEL ? "" : (tokens / speed).toFixed(2),
       "peak MB": Math.round(Math.max(...heats.map(({ peakBytes }) => peakBytes)) / 1e6),
       "largest change": Math.max(...drifts).toFixed(3),
     };

@@ -26,6 +26,28 @@ test("picks the prompt text that the chat calls for", async () => {
   expect(await client.turn(saying(PAY)).render(template)).toBe("Stay calm, Mira.");
 });
 
+test.each([
+  ["Maybe tomorrow we could go to the harbour.", "The latest message moves the scene to a new place.", false],
+  [
+    "An hour later, we step onto the quay at the harbour.",
+    "The latest message moves the scene to a new place.",
+    true,
+  ],
+  ["I was charged twice for my order.", "The user complains about a payment.", true],
+])("reads %j as a person would", async (content, statement, yes) => {
+  expect(await client.ask(statement, { messages: [{ role: "user", content }] })).toMatchObject({
+    status: "answered",
+    yes,
+  });
+});
+
+test("the first version still runs, in its own prompt", async () => {
+  const provider = builtin({ model: "yeanay-360m@1", download: true });
+  expect(await client.register(provider).ready({ provider })).toEqual({ available: true });
+  const answers = [ATTACK, PAY].map((text) => client.ask(FIGHT, { ...saying(text), provider }));
+  expect(await Promise.all(answers)).toMatchObject([{ yes: true }, { status: "answered", yes: false }]);
+});
+
 test("routes a request", async () => {
   const route = choice("What the user wants", ["a refund", "a new password", "opening hours"]);
   const answer = await client.ask(route, {

@@ -85,7 +85,7 @@ const SMOLLM2_1_7B: BaseModel = {
 
 export const DEFAULT_MODEL = "yeanay-360m";
 const DEFAULT_DESCRIPTION =
-  "The default: SmolLM2-360M trained to decide, and fast on a CPU. Made for English.";
+  "The default, for English. It measured poorly in French, German, Japanese and Russian, and fairly in Spanish: use a multilingual chat model for other languages.";
 
 /** SmolLM2-360M as Q8_0, rounded up. */
 const BYTES = { outsideLayers: 52_200_000, aLayer: 10_460_000 };
