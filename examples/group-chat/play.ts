@@ -106,8 +106,7 @@ export class GroupChat {
 
   /** Turns each scene that has ended into a memory. After a failed check, the next one covers its messages. */
   async #archiveScenes(turn: Turn): Promise<Message[]> {
-    // At 0.5, the built-in model sees too many scenes.
-    const options = { afterMessageId: this.#checkedId, count: 200, threshold: 0.8 };
+    const options = { afterMessageId: this.#checkedId, count: 200 };
     const { decided, starts } = await findSceneStarts(turn, options);
     if (decided) this.#checkedId = this.#messages.at(-1)?.id;
     for (const start of starts) {

@@ -1,6 +1,6 @@
 // Each statement has a full wording for models that take a batch, and a brief one for those that are asked one
-// at a time, which pay for every word and are often small. The brief ones were chosen by trying them on the
-// built-in model: see docs/feature-accuracy.md before changing one.
+// at a time, which pay for every word and are often small. The built-in model was trained on the brief ones,
+// so changing one means training it again.
 
 export function speakerStatement(name: string, brief: boolean): string {
   return brief
