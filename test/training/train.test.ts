@@ -102,7 +102,6 @@ test("the merged GGUF reads as many tokens as the trainer, and gives its probabi
   const gaps = trainer
     .flatMap((chat) => chat.probabilities.flat())
     .map((p, index) => Math.abs(p - (probabilities[index] as number)));
-  console.log(gaps.length, Math.max(...gaps), gaps.reduce((sum, gap) => sum + gap) / gaps.length);
   // Q8_0 rounds every weight, which shows most where the model is unsure.
   expect(Math.max(...gaps)).toBeLessThan(0.12);
   expect(gaps.reduce((sum, gap) => sum + gap) / gaps.length).toBeLessThan(0.02);
