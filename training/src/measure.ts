@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { Command } from "@commander-js/extra-typings";
 import { builtin } from "@yeanay/builtin";
-import { type Answer, DecisionClient } from "yeanay";
+import { type Answer, DecisionClient, type Unanswered } from "yeanay";
 import type { CaseResult, Estimate } from "yeanay/evaluation";
+import { toNumber } from "../../src/cli/flags";
 import { reportOn } from "../../src/evaluation/report";
 import { proportion } from "../../src/evaluation/statistics";
 import { accessTurn } from "../../src/turn/turn-access";
@@ -10,9 +11,11 @@ import { readAllData } from "./data";
 import type { Example } from "./examples";
 import { TRAINING_FOLDER, typedPath } from "./places";
 
+type Answered = Exclude<Answer, Unanswered>;
+
 interface Result extends Example {
   readonly theme: string;
-  readonly answer: Answer;
+  readonly answer: Answered;
 }
 
 const program = new Command("npm run train:measure --")
@@ -20,10 +23,10 @@ const program = new Command("npm run train:measure --")
   .argument("[data...]", "files or folders", [join(TRAINING_FOLDER, "data", "test")])
   .option("--model <name>", "as builtin() takes it")
   .option("--adapter <file>", "an adapter of your own", typedPath)
-  .option("--threads <count>", "CPU threads", Number)
+  .option("--threads <count>", "CPU threads", toNumber)
   .parse();
 
-async function ask(client: DecisionClient, { state, question }: Example): Promise<Answer> {
+async function ask(client: DecisionClient, { state, question }: Example): Promise<Answered> {
   // Only a feature can send facts beside the messages, so this asks as one.
   const turn = accessTurn(client.turn({ messages: [] }));
   const [answer] = (await turn.ask([question], { source: "measure", state, deadlineMs: 300_000 })) as [
@@ -34,26 +37,24 @@ async function ask(client: DecisionClient, { state, question }: Example): Promis
 }
 
 function isRight({ answer, expected }: Result): boolean {
-  if (answer.status === "unanswered") return false;
   if ("probability" in answer) return answer.yes === expected;
   return ("choice" in answer ? answer.choice : answer.level) === expected;
 }
 
+function span({ value, low, high }: Estimate, digits: number, unit = 1): string {
+  const shown = (part: number): string => (unit * part).toFixed(digits);
+  return `${shown(value)} (${shown(low)}-${shown(high)})`;
+}
+
 function row(results: readonly Result[]): Record<string, string | number> {
-  const span = (estimate: Estimate | undefined, digits: number, unit = 1): string => {
-    const [value, low, high] = [estimate?.value, estimate?.low, estimate?.high].map((part) =>
-      (unit * (part ?? 0)).toFixed(digits),
-    );
-    return estimate ? `${value} (${low}-${high})` : "";
-  };
   const yesNo = results.filter(({ question }) => question.kind === "yesNo");
-  const report = reportOn(
+  const { calibrationError } = reportOn(
     yesNo.map(({ expected, answer }) => ({ case: { expected }, answer }) as CaseResult),
   );
   return {
     cases: results.length,
     "right, %": span(proportion(results.filter(isRight).length, results.length), 1, 100),
-    "yes/no calibration error": span(report.calibrationError, 3),
+    "yes/no calibration error": calibrationError ? span(calibrationError, 3) : "",
   };
 }
 

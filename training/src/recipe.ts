@@ -41,10 +41,10 @@ function shipped(name: string): string | undefined {
   return adapter && adapterPathOf(adapter);
 }
 
-function rounds(): Promise<Stage[]> {
+function roundsFrom(first: number): Promise<Stage[]> {
   return Promise.all(
-    ROUND_RATES.map(async (rates, index) => ({
-      data: await readData(join(TRAINING_FOLDER, "data", `round-${index}`)),
+    ROUND_RATES.slice(first).map(async (rates, index) => ({
+      data: await readData(join(TRAINING_FOLDER, "data", `round-${first + index}`)),
       passes: 1,
       rates,
     })),
@@ -53,15 +53,14 @@ function rounds(): Promise<Stage[]> {
 
 /** How the default model is made. */
 export async function defaultRecipe(fromBase: boolean): Promise<Recipe> {
-  const stages = await rounds();
   return fromBase
-    ? { start: undefined, stages }
-    : { start: shipped(`${DEFAULT_MODEL}@1`), stages: stages.slice(1) };
+    ? { start: undefined, stages: await roundsFrom(0) }
+    : { start: shipped(`${DEFAULT_MODEL}@1`), stages: await roundsFrom(1) };
 }
 
 /** Teaches the default model a user's data, mixed with some of ours so that it forgets little. */
 export async function ownRecipe(own: readonly Labelled[]): Promise<Recipe> {
-  const ours = (await rounds()).slice(1).flatMap(({ data }) => data);
+  const ours = (await roundsFrom(1)).flatMap(({ data }) => data);
   // One of our chats has about six labels, so this gives them about as much weight as the user's.
   const wanted = own.flatMap(({ examples }) => examples).length / 6;
   const reminders = ours.filter((_, index) => index % Math.ceil(ours.length / wanted) === 0);

@@ -12,8 +12,8 @@ Precision = Literal["float32", "int8"]
 Product = Callable[[Tensor], Tensor]
 
 BLOCK = 32
-# The rows with the smallest gradients, up to this share of its energy, are not carried back. They belong to
-# claims that the model already gets right, and are about half of all rows.
+# The rows with the smallest gradients, up to this share of its energy, are not carried back. A claim that the
+# model already gets right has next to none.
 NEGLECTED_ENERGY = 0.005
 
 
