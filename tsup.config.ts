@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { defineConfig } from "tsup";
-import { workers } from "./providers/builtin/tsup.workers";
+import { web, workers } from "./providers/builtin/tsup.workers";
 import { commonJs, shared } from "./scripts/bundling";
 
 const entries = (folder: (name: string) => string, names: string[]): Record<string, string> =>
@@ -10,7 +10,10 @@ const providerFolder = (name: string): string => `providers/${name}/src`;
 // The providers are entries here too, because npm cannot install a workspace from a git URL.
 const portable = {
   index: "src/index.ts",
-  ...entries((name) => `src/${name}`, ["provider", "features", "evaluation", "testing", "ai-sdk"]),
+  ...entries(
+    (name) => `src/${name}`,
+    ["provider", "internal", "features", "evaluation", "testing", "ai-sdk"],
+  ),
   ...entries(providerFolder, ["openai-compatible", "typesafe", "openrouter", "systemone"]),
 };
 const builtin = entries(providerFolder, ["builtin"]);
@@ -30,6 +33,7 @@ export default defineConfig([
   },
   { ...commonJs, entry: { ...portable, ...builtin } },
   { ...shared, ...workers("dist/workers") },
+  ...web("providers/builtin/browser").map((build) => ({ ...shared, ...build })),
   {
     entry: { ...portable, ...builtin },
     format: ["esm", "cjs"],

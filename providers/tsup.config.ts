@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import { defineConfig } from "tsup";
 import { commonJs, shared } from "../scripts/bundling";
-import { workers } from "./builtin/tsup.workers";
+import { web, workers } from "./builtin/tsup.workers";
 
 // Run in a provider's folder. Without tsconfig paths, `yeanay` stays the peer dependency that it is.
 const provider = { entry: ["src/index.ts"], tsconfig: "../tsconfig.build.json" };
@@ -13,5 +13,11 @@ export default defineConfig([
   { ...shared, ...provider, format: "esm" },
   { ...commonJs, ...provider },
   { ...provider, format: ["esm", "cjs"], dts: { only: true } },
-  ...(basename(process.cwd()) === "builtin" ? [{ ...shared, ...workers("dist/workers") }] : []),
+  ...(basename(process.cwd()) === "builtin"
+    ? [workers("dist/workers"), ...web("dist")].map((build) => ({
+        ...shared,
+        tsconfig: provider.tsconfig,
+        ...build,
+      }))
+    : []),
 ]);

@@ -1,10 +1,18 @@
-import { installModel, listModels, planInstall } from "@yeanay/builtin";
 import { compile, type DecisionClient, lint } from "yeanay";
-import { parseOptions } from "yeanay/provider";
+import { parseOptions } from "yeanay/internal";
+import type { Progress } from "yeanay/provider";
 import * as z from "zod/mini";
 import type { Api } from "./serve";
 
-const DEFAULT_MODEL = "yeanay-360m";
+/** How the built-in model is installed, which differs between a server and a page. */
+export interface Installer {
+  /** What to show before the download, if the model is missing. */
+  offer(): Promise<{ licence: string; downloadBytes: number } | undefined>;
+  install(
+    signal: AbortSignal,
+    onProgress: (progress: Progress) => void,
+  ): Promise<{ ok: boolean; message?: string }>;
+}
 
 const providerSchema = z.object({ provider: z.nullable(z.string()) });
 const chatSchema = z.extend(providerSchema, {
@@ -19,14 +27,17 @@ const turnSchema = z.extend(chatSchema, { template: z.string(), snapshot: z.opti
  * Everything that the page asks of yeanay. The server keeps no chat: the page sends its messages and the last
  * snapshot with each turn. `notSetUp` says, by id, why a provider is not registered.
  */
-export function createApi(client: DecisionClient, notSetUp: Readonly<Record<string, string>> = {}): Api {
+export function createApi(
+  client: DecisionClient,
+  installer?: Installer,
+  notSetUp: Readonly<Record<string, string>> = {},
+): Api {
   let step = "";
   return {
     async providers() {
       const registered = await client.providers();
       const missing = registered.some((each) => each.id === "builtin" && !each.available);
-      const install =
-        missing && (await listModels()).find(({ name, installed }) => name === DEFAULT_MODEL && !installed);
+      const install = missing && (await installer?.offer());
       return [
         ...registered.map((each) => (each.id === "builtin" && install ? { ...each, install } : each)),
         ...Object.entries(notSetUp).map(([id, message]) => ({ id, available: false, message })),
@@ -50,16 +61,10 @@ export function createApi(client: DecisionClient, notSetUp: Readonly<Record<stri
       };
     },
 
-    async install(_, signal) {
-      const plan = await planInstall(DEFAULT_MODEL, { signal });
-      if (!plan.ok) return plan;
-      return installModel(plan, {
-        signal,
-        onProgress: ({ stage, done, total }) => {
-          step = total ? `${stage} ${Math.floor((100 * done) / total)}%` : stage;
-        },
-      });
-    },
+    install: async (_, signal) =>
+      installer?.install(signal, ({ stage, done, total }) => {
+        step = total ? `${stage} ${Math.floor((100 * done) / total)}%` : stage;
+      }),
 
     progress: async () => step,
   };

@@ -1,11 +1,11 @@
 import { parseArgs } from "node:util";
-import { builtin } from "@yeanay/builtin";
+import { builtin, installModel, planInstall } from "@yeanay/builtin";
 import { openaiCompatible } from "@yeanay/openai-compatible";
 import { openrouter } from "@yeanay/openrouter";
 import { systemOne } from "@yeanay/systemone";
 import { typesafe } from "@yeanay/typesafe";
 import { DecisionClient } from "yeanay";
-import { createApi } from "./api";
+import { createApi, type Installer } from "./api";
 import { serve } from "./serve";
 
 const text = { type: "string" } as const;
@@ -35,7 +35,18 @@ if (systemOneUrl)
   client.register(systemOne({ baseUrl: systemOneUrl, model: model || undefined, timeLimitMs }));
 else notSetUp.systemone = "Start the app with its address in --systemone-url.";
 
-const server = await serve(createApi(client, notSetUp), numberOf(flags.port) ?? 4646).catch(
+const installer: Installer = {
+  async offer() {
+    const plan = await planInstall("yeanay-multi");
+    return plan.ok && !plan.installed ? plan : undefined;
+  },
+  async install(signal, onProgress) {
+    const plan = await planInstall("yeanay-multi", { signal });
+    return plan.ok ? installModel(plan, { signal, onProgress }) : plan;
+  },
+};
+
+const server = await serve(createApi(client, installer, notSetUp), numberOf(flags.port) ?? 4646).catch(
   (error: NodeJS.ErrnoException) => {
     console.error(
       error.code === "EADDRINUSE"

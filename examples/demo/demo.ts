@@ -1,4 +1,4 @@
-/** Plays a chat turn by turn through the default model: npm run demo -- [CHAT] [TEMPLATE] [--turns N] */
+/** Plays a chat turn by turn through the default model: npm run demo -- [CHAT] [TEMPLATE] [--turns N] [--model NAME] */
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { builtin } from "@yeanay/builtin";
@@ -20,20 +20,9 @@ function showProgress(client: DecisionClient): void {
   });
 }
 
-function describe({
-  statement,
-  status,
-  yes,
-  choice,
-  probability,
-  timeMs = 0,
-  tokens = 0,
-  message,
-}: StatementReport): string {
+function describe({ statement, status, yes, choice, probability, message }: StatementReport): string {
   if (probability === undefined) return `  ${status}: ${statement} ${message ?? ""}`;
-  const verdict = choice ?? (yes ? "YES" : "no");
-  const cost = `${timeMs.toFixed(0).padStart(5)} ms ${String(tokens).padStart(4)} tokens`;
-  return `  ${probability.toFixed(2)} ${verdict.padEnd(13)} ${cost}  ${statement}`;
+  return `  ${probability.toFixed(2)} ${(choice ?? (yes ? "YES" : "no")).padEnd(13)} ${statement}`;
 }
 
 function describeReading(requests: readonly ClientEvents["request"][], ms: number): string {
@@ -41,18 +30,22 @@ function describeReading(requests: readonly ClientEvents["request"][], ms: numbe
     (sum, { usage }) => sum + (usage.inputTokens ?? 0) - (usage.cachedTokens ?? 0),
     0,
   );
-  return `  A window of ${requests[0]?.stateTokens ?? 0} tokens and ${requests.length} statements: ${read} tokens read in ${ms.toFixed(0)} ms.`;
+  return `  A window of ${requests[0]?.stateTokens ?? 0} tokens: ${read} tokens read in ${ms.toFixed(0)} ms.`;
 }
 
 async function main(): Promise<void> {
   const { positionals, values } = parseArgs({
     allowPositionals: true,
-    options: { turns: { type: "string" } },
+    options: { turns: { type: "string" }, model: { type: "string" } },
   });
   const [chatPath = beside("chat.jsonl"), templatePath = beside("template.txt")] = positionals;
   const { messages, char, user } = await readChat(chatPath);
   const template = await readWith(templatePath, (text) => compile(text));
-  const client = new DecisionClient({ provider: builtin({ download: true }), char, user });
+  const client = new DecisionClient({
+    provider: builtin({ model: values.model, download: true }),
+    char,
+    user,
+  });
   showProgress(client);
   const ready = await client.ready();
   if (!ready.available) throw new Error(ready.message);

@@ -39,6 +39,8 @@ export type ProviderInfo = Availability & {
   readonly calibrated: boolean;
   /** Whether the model runs on this computer. */
   readonly local: boolean;
+  /** What runs a built-in model: "native" or "wasm" for ONNX Runtime, or "llama.cpp". */
+  readonly runtime?: string;
   /** Whether requests cost money. */
   readonly billed: boolean;
 };
@@ -91,12 +93,14 @@ export class BaseClient {
 
   /**
    * Reads the next window while the user types, so that the next questions wait less. Call it as often as you
-   * like: the newest draft wins, a real question goes first, and a billed provider is sent nothing.
+   * like: the newest draft wins, a real question goes first, and a billed provider is sent nothing. Once typing
+   * pauses, the built-in model also answers the turn's questions on the draft.
    */
   prepare(options: PrepareOptions): Promise<void> {
     const {
       messages,
       draft = "",
+      questions = {},
       provider,
       signal,
       ...selection
@@ -105,9 +109,11 @@ export class BaseClient {
     const name = selection.user ?? messages.slice(-50).findLast(({ role }) => role === "user")?.name;
     // A blank draft still stands for the coming message, whose speaker can be read.
     const next = { role: "user", ...(name && { name }), content: draft.toWellFormed() || " " };
-    return (
-      this.route(provider)?.prepare({ kind: "chat", messages: [...known, next] }, signal) ?? Promise.resolve()
+    const coming = Object.entries(questions).map(([key, question]) =>
+      withNames(toQuestion(question, key), selection),
     );
+    const state = { kind: "chat", messages: [...known, next] } as const;
+    return this.route(provider)?.prepare(state, coming, signal) ?? Promise.resolve();
   }
 
   /** Downloads, loads and warms up a provider now, so that the first question does not wait. */
@@ -128,7 +134,8 @@ export class BaseClient {
       this.#registry.all().map(async (route) => {
         const availability = await route.check();
         const { id, model } = route;
-        const { threshold, timeLimitMs, tokenBudget, concurrency, profile, local, billed } = route.settings();
+        const { threshold, timeLimitMs, tokenBudget, concurrency, profile, local, runtime, billed } =
+          route.settings();
         const limits = {
           threshold,
           timeLimitMs,
@@ -143,6 +150,7 @@ export class BaseClient {
           ...availability,
           ...limits,
           local,
+          ...(runtime && { runtime }),
           billed,
         };
       }),

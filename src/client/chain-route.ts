@@ -1,5 +1,6 @@
 import type { ProviderSettings } from "../provider/contract";
 import type { Answer } from "../questions/answer";
+import type { Question } from "../questions/question";
 import type { ChatState } from "../window/state";
 import type { ProviderChain } from "./chain";
 import type { Availability, Call, Route } from "./route";
@@ -76,7 +77,7 @@ export class ChainRoute implements Route {
     return reports.find(({ ok }) => !ok) ?? (reports[0] as TestReport);
   }
 
-  async prepare(state: ChatState, signal?: AbortSignal): Promise<void> {
-    await Promise.all(this.#routes.map((route) => route.prepare(state, signal)));
+  async prepare(state: ChatState, questions: readonly Question[], signal?: AbortSignal): Promise<void> {
+    await Promise.all(this.#routes.map((route) => route.prepare(state, questions, signal)));
   }
 }

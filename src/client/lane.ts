@@ -4,6 +4,7 @@ import { Scope } from "../policy/scope";
 import type { DecisionProvider, ProviderSettings } from "../provider/contract";
 import { SAMPLE } from "../provider/sample";
 import type { Answer } from "../questions/answer";
+import type { Question } from "../questions/question";
 import type { Failure } from "../questions/reason";
 import type { ChatState } from "../window/state";
 import type { Reporter } from "./events";
@@ -59,7 +60,7 @@ export class Lane implements Route {
     const pass = this.#breaker.begin(
       ({ reason }) => (wasWarmingUp && reason === "timeout") || Boolean(this.#link.provider.isStarting?.()),
     );
-    const resume = this.#preReader.pause(call.state);
+    const resume = this.#preReader.pause(call.state, call.questions);
     try {
       return await laneCall.run(this.#queue, pass);
     } finally {
@@ -97,7 +98,7 @@ export class Lane implements Route {
   }
 
   async test(signal?: AbortSignal): Promise<TestReport> {
-    const resume = this.#preReader.pause(SAMPLE.state);
+    const resume = this.#preReader.pause(SAMPLE.state, []);
     const report = await this.#attempt(
       this.#scope(signal),
       (failure) => failedTest(this.id, failure),
@@ -108,10 +109,10 @@ export class Lane implements Route {
     return report;
   }
 
-  async prepare(state: ChatState, signal?: AbortSignal): Promise<void> {
+  async prepare(state: ChatState, questions: readonly Question[], signal?: AbortSignal): Promise<void> {
     const { provider } = this.#link;
     if (this.settings().billed || this.#breaker.refusal || !(provider.prepare || provider.start)) return;
-    await this.#preReader.add(state, this.#scope(signal));
+    await this.#preReader.add(state, questions, this.#scope(signal));
   }
 
   /** Cancels what is under way, which would load the model again. The provider may be used anew afterwards. */

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { optionError } from "../questions/errors";
 import { isObject } from "../questions/is-object";
 import { functionSchema, probabilitySchema } from "../questions/parse";
+import type { QuestionInput } from "../questions/question";
 import { type Message, type MessageSelection, recentMessages } from "../window/message";
 import { messagesSchema, selectionShape } from "../window/options";
 import { type State, toJson } from "../window/state";
@@ -37,6 +38,8 @@ export interface PrepareOptions extends MessageSelection, ProviderChoice {
   messages: readonly Message[];
   /** What the user has typed of the next message. */
   draft?: string;
+  /** The coming questions, as `decide()` takes them, to be answered ahead. Default: those of the chat's last turn. */
+  questions?: Readonly<Record<string, QuestionInput>>;
 }
 
 export interface BaseClientOptions extends CallDefaults {
@@ -82,6 +85,9 @@ export const prepareSchema = z.strictObject({
   ...callShape,
   messages: messagesSchema,
   draft: z.optional(z.string()),
+  questions: z.optional(
+    z.record(z.string(), z.custom<QuestionInput>(), "expected an object of questions by name"),
+  ),
 });
 
 /** `options` over `defaults`, where an undefined option counts as left out. */

@@ -1,14 +1,24 @@
 import { CANCELLED, Scope } from "../policy/scope";
+import type { Question } from "../questions/question";
 import type { ChatState, State } from "../window/state";
+import { PastQuestions } from "./past-questions";
 import type { ProviderLink } from "./provider-link";
 
 const MAX_WAITING_CHATS = 16;
 const PRE_READ_LIMIT_MS = 300_000;
+/** Longer than the gap between most keys, and shorter than the reach for "send". */
+const TYPING_PAUSE_MS = 200;
+
+interface Draft {
+  readonly state: ChatState;
+  /** Set once typing has paused. */
+  readonly questions?: readonly Question[];
+  /** Aborted when the draft is no longer wanted. */
+  readonly signal: AbortSignal;
+}
 
 interface PreReading {
-  state: ChatState;
-  /** Aborted when the newest draft is no longer wanted. */
-  signal: AbortSignal;
+  draft: Draft;
   /** The callers waiting for this chat, those whose draft a newer one replaced included. */
   readonly done: Promise<void>;
   readonly finish: () => void;
@@ -23,6 +33,9 @@ function chatKey(state: State): string {
 export class PreReader {
   readonly #link: ProviderLink;
   readonly #waiting = new Map<string, PreReading>();
+  /** By chat: the wait for a pause in typing, and the answering that follows it. */
+  readonly #answering = new Map<string, Scope>();
+  readonly #past = new PastQuestions();
   #running: Scope | undefined;
   #calls = 0;
 
@@ -34,21 +47,25 @@ export class PreReader {
     return this.#waiting.size > 0;
   }
 
-  /** Ends when the chat is read, or as soon as `scope` stops. It releases the scope. */
-  async add(state: ChatState, scope: Scope): Promise<void> {
-    const { signal } = scope;
-    const key = chatKey(state);
-    await scope.run(() => this.#enqueue(key, state, signal)).catch(() => {});
-    if (this.#waiting.get(key)?.signal === signal) this.#drop(key);
+  /** Ends when the chat is read and answered ahead, or as soon as `scope` stops. It releases the scope. */
+  async add(state: ChatState, questions: readonly Question[], scope: Scope): Promise<void> {
+    await Promise.all([
+      this.#inTurn({ state, signal: scope.signal }, scope),
+      this.#answerAhead(state, questions, scope),
+    ]);
     // A reading that was dropped to make room must not outlive its caller.
     scope.stop(CANCELLED);
     scope.release();
   }
 
   /** Gives way to a real call. Other chats' readings go on when the returned function is called. */
-  pause(state: State): () => void {
+  pause(state: State, questions: readonly Question[]): () => void {
     this.#calls++;
-    if (this.busy) this.#drop(chatKey(state));
+    if (this.#link.provider.answerAhead) this.#past.record(state, questions);
+    if (this.busy || this.#answering.size > 0) {
+      this.#answering.get(chatKey(state))?.stop(CANCELLED);
+      this.#drop(chatKey(state));
+    }
     this.#running?.stop(CANCELLED);
     return () => {
       this.#calls--;
@@ -57,9 +74,29 @@ export class PreReader {
     };
   }
 
-  #enqueue(key: string, state: ChatState, signal: AbortSignal): Promise<void> {
-    const reading = this.#waiting.get(key) ?? newPreReading(state, signal);
-    this.#waiting.set(key, Object.assign(reading, { state, signal }));
+  async #answerAhead(state: ChatState, given: readonly Question[], parent: Scope): Promise<void> {
+    if (!this.#link.provider.answerAhead) return;
+    const key = chatKey(state);
+    this.#answering.get(key)?.stop(CANCELLED);
+    const questions = given.length > 0 ? given : this.#past.guess(state);
+    if (questions.length === 0 || !state.messages.at(-1)?.content.trim()) return;
+    const scope = new Scope(parent.signal);
+    this.#answering.set(key, scope);
+    await scope.sleep(TYPING_PAUSE_MS).catch(() => {});
+    await this.#inTurn({ state, questions, signal: scope.signal }, scope);
+    if (this.#answering.get(key) === scope) this.#answering.delete(key);
+    scope.release();
+  }
+
+  async #inTurn(draft: Draft, scope: Scope): Promise<void> {
+    const key = chatKey(draft.state);
+    await scope.run(() => this.#enqueue(key, draft)).catch(() => {});
+    if (this.#waiting.get(key)?.draft === draft) this.#drop(key);
+  }
+
+  #enqueue(key: string, draft: Draft): Promise<void> {
+    const reading = this.#waiting.get(key) ?? newPreReading(draft);
+    this.#waiting.set(key, Object.assign(reading, { draft }));
     if (this.#waiting.size > MAX_WAITING_CHATS) this.#drop(this.#waiting.keys().next().value as string);
     void this.#drain();
     return reading.done;
@@ -75,10 +112,10 @@ export class PreReader {
       const [next] = this.#waiting;
       if (!next) return;
       const [key, reading] = next;
-      const { state, signal } = reading;
-      const interrupted = await this.#read(state, signal);
+      const { draft } = reading;
+      const interrupted = await this.#read(draft);
       if (interrupted || this.#waiting.get(key) !== reading) continue;
-      if (reading.state === state) this.#drop(key);
+      if (reading.draft === draft) this.#drop(key);
       else {
         // A newer draft goes to the back, or one user's typing would keep every other chat waiting.
         this.#waiting.delete(key);
@@ -88,7 +125,7 @@ export class PreReader {
   }
 
   /** Whether a real call interrupted the reading. Any other failure is harmless: the question will meet it too. */
-  async #read(state: ChatState, signal: AbortSignal): Promise<boolean> {
+  async #read({ state, questions, signal }: Draft): Promise<boolean> {
     const link = this.#link;
     const scope = new Scope(signal).limit(PRE_READ_LIMIT_MS, {
       reason: "timeout",
@@ -98,7 +135,12 @@ export class PreReader {
     try {
       await link.start(scope);
       const fitted = await link.fit(state, link.provider.settings().tokenBudget, scope);
-      await scope.run(() => link.provider.prepare?.(fitted.state, link.context(scope)));
+      const context = link.context(scope);
+      await scope.run(() =>
+        questions
+          ? link.provider.answerAhead?.(fitted.state, questions, context)
+          : link.provider.prepare?.(fitted.state, context),
+      );
       return false;
     } catch (error) {
       return link.failure(error).reason === "cancelled" && scope.signal.aborted && !signal.aborted;
@@ -109,10 +151,10 @@ export class PreReader {
   }
 }
 
-function newPreReading(state: ChatState, signal: AbortSignal): PreReading {
+function newPreReading(draft: Draft): PreReading {
   let finish = (): void => {};
   const done = new Promise<void>((resolve) => {
     finish = resolve;
   });
-  return { state, signal, done, finish };
+  return { draft, done, finish };
 }

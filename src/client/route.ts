@@ -38,7 +38,8 @@ export interface Route {
   ready(signal?: AbortSignal): Promise<Availability>;
   check(): Promise<Availability>;
   test(signal?: AbortSignal): Promise<TestReport>;
-  prepare(state: ChatState, signal?: AbortSignal): Promise<void>;
+  /** With no `questions`, they are guessed. */
+  prepare(state: ChatState, questions: readonly Question[], signal?: AbortSignal): Promise<void>;
 }
 
 export const NO_PROVIDER: Failure = {

@@ -1,6 +1,5 @@
 import * as z from "zod/mini";
 import { callShape, type ProviderChoice } from "../client/options";
-import type { ProviderSettings } from "../provider/contract";
 import type { Unanswered, YesNoAnswer } from "../questions/answer";
 import { probabilitySchema } from "../questions/parse";
 import type { Failure } from "../questions/reason";
@@ -35,12 +34,4 @@ export function notAsked(failure: Failure): Unanswered {
 export function firstFailure(answers: readonly (YesNoAnswer | undefined)[]): Failure | undefined {
   const failed = answers.find((answer) => answer?.status === "unanswered");
   return failed && { reason: failed.reason, message: failed.message };
-}
-
-/**
- * Whether the model reads a prompt of its own for each statement. It then gains nothing from a numbered list in
- * the state, and small models cannot find an item by its number, so each item is put to it directly.
- */
-export function readsOneAtATime(settings: ProviderSettings | undefined): boolean {
-  return settings?.batchSize === 1;
 }

@@ -8,7 +8,7 @@ import type { TurnAccess } from "../turn/turn-access";
 import { estimateStateTokens } from "../window/estimate";
 import type { WindowMessage } from "../window/message";
 import { type JsonObject, toJson } from "../window/state";
-import { askStatements, idSchema, type ModelOptions, notAsked, readsOneAtATime } from "./asking";
+import { askStatements, idSchema, type ModelOptions, notAsked } from "./asking";
 import { head } from "./text";
 
 /** A character of a group chat. Other fields are ignored. */
@@ -81,7 +81,9 @@ export function about(
 export async function askWithRoster(turn: TurnAccess, call: RosterCall): Promise<YesNoAnswer[]> {
   const { source, messages, provider, threshold } = call;
   const settings = turn.settings(provider);
-  const statements = call.subjects.map(({ name }) => call.statement(name, readsOneAtATime(settings)));
+  const statements = call.subjects.map(({ name }) =>
+    call.statement(name, settings?.briefStatements === true),
+  );
   const budget = settings?.tokenBudget ?? Number.POSITIVE_INFINITY;
   for (const length of ABOUT_LENGTHS) {
     const facts = toJson(call.facts(length), "characters") as JsonObject;

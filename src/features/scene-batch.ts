@@ -5,7 +5,7 @@ import type { FeatureCall, TurnAccess } from "../turn/turn-access";
 import { estimateStateTokens } from "../window/estimate";
 import type { WindowMessage } from "../window/message";
 import type { DataState } from "../window/state";
-import { askStatements, notAsked, readsOneAtATime } from "./asking";
+import { askStatements, notAsked } from "./asking";
 import { LATEST_STARTS_SCENE, numberedSceneStatement } from "./statements";
 import { withoutMiddle } from "./text";
 
@@ -26,7 +26,7 @@ export async function askSceneBatch(
   const messages = fit(context, candidates, settings?.tokenBudget ?? Number.POSITIVE_INFINITY);
   if (!messages) return candidates.map(() => notAsked(TOO_LARGE));
   const numbers = candidates.map((_, index) => messages.length - candidates.length + index + 1);
-  if (!readsOneAtATime(settings))
+  if (!settings?.briefStatements)
     return askStatements(turn, numbers.map(numberedSceneStatement), { ...call, state: numbered(messages) });
   // Each window extends the one before, so the model still reads every message once.
   const asked = numbers.map((number) =>

@@ -1,5 +1,5 @@
-// Each statement has a full wording for models that take a batch, and a brief one for those that are asked one
-// at a time, which pay for every word and are often small. The built-in model was trained on the brief ones,
+// Each statement has a full wording for models that take a batch, and a brief one for those that read each
+// statement apart, which pay for every word and are often small. The built-in models were trained on the brief ones,
 // so changing one means training it again.
 
 export function speakerStatement(name: string, brief: boolean): string {

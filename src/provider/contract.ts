@@ -19,11 +19,18 @@ export interface ProviderSettings {
   readonly concurrency: number;
   /** How many questions one request may carry. At 1, a turn asks nested statements only when reached. Default: 255. */
   readonly batchSize: number;
+  /**
+   * Whether features put each item in a short statement of its own, as a small model needs. Otherwise they use
+   * longer wordings and numbered lists. Default: true if `batchSize` is 1.
+   */
+  readonly briefStatements: boolean;
   /** The cap on a whole call or turn, where the host sets none. */
   readonly deadlineMs?: number;
   readonly profile?: CalibrationProfile;
   /** Whether the model runs on this computer. Default: false. */
   readonly local: boolean;
+  /** What runs a local model, such as "native" or "wasm", for `client.providers()` to show. */
+  readonly runtime?: string;
   /** Whether requests cost money. A billed provider is never sent a warm-up or a pre-reading. Default: false. */
   readonly billed: boolean;
   /** Whether the model reasons before it answers, which raises the time limit to at least 20 s. Default: false. */
@@ -104,6 +111,8 @@ export interface ProviderMethods {
   countTokens?(state: State): number | Promise<number>;
   /** Reads a state ahead of its questions. Its last message is unfinished, and may be empty. */
   prepare?(state: State, context: ProviderContext): Promise<void>;
+  /** Works out, and keeps, the answers that will be wanted if a draft is sent as it stands. Called when typing pauses. */
+  answerAhead?(state: State, questions: readonly Question[], context: ProviderContext): Promise<void>;
   dispose?(): Promise<void> | void;
 }
 

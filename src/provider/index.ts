@@ -1,8 +1,8 @@
 /**
- * The provider contract, and what providers share.
+ * The provider contract.
  *
  * A provider of your own needs `defineProvider` and `ProviderError`, and may use `stateToJson`, `ChatReader`,
- * `readByOption` and `defineSystemOne`. The rest is plumbing for the `@yeanay` provider packages.
+ * `readByOption` and `defineSystemOne`.
  *
  * @module yeanay/provider
  */
@@ -22,29 +22,8 @@ export type {
 } from "./contract";
 export { defineProvider, type ProviderDefinition, type ProviderOptions } from "./define-provider";
 export type { ApiKey, OwnServerOptions, RemoteOptions } from "./http/options";
-export {
-  ChatReader,
-  type Complete,
-  type Completion,
-  readByOption,
-  type ThinkingOptions,
-} from "./readout/chat-reader";
+export { readByOption } from "./readout/by-option";
+export { ChatReader, type Complete, type Completion, type ThinkingOptions } from "./readout/chat-reader";
 export type { ChatMessage } from "./readout/prompts";
 export type { Candidate, ChatReply, Position } from "./readout/reply";
 export { defineSystemOne, type SystemOneService } from "./system-one/define-system-one";
-
-// Plumbing for the `@yeanay` provider packages. An older one may run on a newer core, so none of it can go.
-
-export { logOdds, sigmoid } from "../policy/odds";
-export { parseOptions } from "../questions/parse";
-export { estimateTokens } from "../window/estimate";
-export { type Connection, connect, type Service } from "./http/connect";
-export { findOllamaModel } from "./http/ollama";
-export type { Errand, RemoteServer } from "./http/remote-server";
-export { field, type HttpReply } from "./http/reply";
-export { Warmer } from "./http/warmer";
-export { chatPromptStart } from "./readout/prompts";
-export { endsInReasoning } from "./readout/reply";
-export { factLines, oneLine, transcript } from "./readout/transcript";
-export { SAMPLE } from "./sample";
-export { SystemOne } from "./system-one/system-one";

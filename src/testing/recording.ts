@@ -36,6 +36,7 @@ const recordingSchema = z.object({
     threshold: probabilitySchema,
     tokenBudget: z.number(),
     batchSize: z.number(),
+    briefStatements: z.optional(z.boolean()),
     profile: z.optional(profileSchema),
     thinks: z.boolean(),
     thinkBeforeReply: z.boolean(),

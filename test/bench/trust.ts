@@ -26,7 +26,10 @@ import {
   parseCases,
   rescore,
 } from "yeanay/evaluation";
-import { findGgufModel, type GgufModelName } from "../../providers/builtin/src/gguf-catalogue";
+import {
+  type ConvertedModelName,
+  findConvertedModel,
+} from "../../providers/builtin/src/catalogue/converted-models";
 import { reportOn } from "../../src/evaluation/report";
 import { installedModelPath } from "../support/real-model";
 import { decideBaseline } from "./baselines/decide";
@@ -47,7 +50,7 @@ const { values: flags, positionals } = parseArgs({
     keep: { type: "string" },
   },
 });
-const model = flags.model as GgufModelName;
+const model = flags.model as ConvertedModelName;
 const threads = flags.threads ? Number(flags.threads) : undefined;
 
 const METHODS: Record<string, (path: string) => Provider | Promise<Provider>> = {
@@ -76,7 +79,8 @@ function readKept(file: string): Map<Kept[0], Kept[1]> {
 }
 
 async function run(method: string, cases: readonly LabelledCase[]): Promise<Evaluation> {
-  const file = flags.keep && join(flags.keep, `${findGgufModel(model)?.pinnedName ?? model}.${method}.jsonl`);
+  const file =
+    flags.keep && join(flags.keep, `${findConvertedModel(model)?.pinnedName ?? model}.${method}.jsonl`);
   const kept = file ? readKept(file) : undefined;
   let client: DecisionClient | undefined;
   const results: CaseResult[] = [];
@@ -122,7 +126,7 @@ const evaluations = new Map<string, Evaluation>();
 for (const method of flags.methods.split(",")) {
   const evaluation = await run(method, cases);
   if (flags.fit) console.log(JSON.stringify(calibrate(evaluation, { model })));
-  const profile = method === "yeanay" ? findGgufModel(model)?.profile : undefined;
+  const profile = method === "yeanay" ? findConvertedModel(model)?.profile : undefined;
   evaluations.set(profile ? "yeanay, raw" : method, evaluation);
   if (profile) evaluations.set("yeanay, calibrated", rescore(evaluation, profile));
 }

@@ -1,19 +1,24 @@
 /** One method of the wait benchmark. Each has a process of its own, so that its peak memory is its own. */
 import { existsSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { builtin } from "@yeanay/builtin";
 import { choice, DecisionClient, type Message, type Provider } from "yeanay";
-import type { GgufModelName } from "../../providers/builtin/src/gguf-catalogue";
+import type { ConvertedModelName } from "../../providers/builtin/src/catalogue/converted-models";
 import { installedModelPath } from "../support/real-model";
 import { decideBaseline } from "./baselines/decide";
 import { installPeerEngine } from "./baselines/peer-engine";
 import { referenceBaseline } from "./baselines/reference";
 
 export type Method = "reference" | "decide" | "yeanay";
-export type Start = "cold" | "prepared" | "draft";
+export type Start = "cold" | "prepared" | "paused";
 
 export interface Heat {
   readonly messages: readonly (Message & { content: string })[];
-  readonly turn: { statements: string[]; choices: { subject: string; options: string[] }[] };
+  readonly turn: {
+    statements: string[];
+    choices: { subject: string; options: string[] | Record<string, string> }[];
+  };
+  readonly depth: number;
   readonly start: Start;
 }
 
@@ -21,20 +26,26 @@ export interface HeatResult {
   readonly waitMs: number;
   readonly tokens: number;
   readonly peakBytes: number;
-  /** The yes/no probabilities. */
-  readonly probabilities: readonly number[];
 }
 
-const WORDS_LEFT_TO_TYPE = 4;
-const [method, model] = process.argv.slice(2) as [Method, GgufModelName];
+const PAUSE_MS = 100;
+const [method, model, runtime] = process.argv.slice(2) as [Method, ConvertedModelName, "wasm" | undefined];
 
 async function createProvider(): Promise<Provider> {
   const path = await installedModelPath(model);
   if (method === "reference") return referenceBaseline(path);
   if (method === "decide") return decideBaseline(path);
-  process.env.PEER_ENGINE = installPeerEngine();
-  process.env.NODE_OPTIONS = `--import ${new URL("baselines/peer-engine-hook.mjs", import.meta.url)}`;
-  return builtin({ model, gpu: false, thinking: "off" });
+  if (path.endsWith(".gguf")) {
+    process.env.PEER_ENGINE = installPeerEngine();
+    process.env.NODE_OPTIONS = `--import ${new URL("baselines/peer-engine-hook.mjs", import.meta.url)}`;
+  }
+  return builtin({
+    model,
+    runtime,
+    contextSize: Number(process.env.CONTEXT_SIZE),
+    gpu: false,
+    thinking: "off",
+  });
 }
 
 /** This process's peak and, on Linux, that of its children which hold a model. */
@@ -50,12 +61,17 @@ function peakBytes(): number {
   return 1024 * peaks.reduce((sum, peak) => sum + peak, process.resourceUsage().maxRSS);
 }
 
-async function run(client: DecisionClient, { messages, turn, start }: Heat): Promise<HeatResult> {
-  // The same window may have been read a moment ago, for another row.
-  await client.ask("It rains.", { messages: [{ role: "user", name: "Nobody", content: "Hello." }] });
-  const { name: user, content = "" } = messages.at(-1) ?? {};
-  const draft = start === "draft" ? content.split(" ").slice(0, -WORDS_LEFT_TO_TYPE).join(" ") : undefined;
-  if (start !== "cold") await client.prepare({ messages: messages.slice(0, -1), draft, user });
+async function run(client: DecisionClient, { messages, turn, start, depth }: Heat): Promise<HeatResult> {
+  const { name: user, content } = messages.at(-1) ?? {};
+  if (start !== "cold") {
+    await client.prepare({
+      messages: messages.slice(0, -1),
+      draft: start === "paused" ? content : "",
+      user,
+      depth,
+    });
+    await sleep(PAUSE_MS);
+  }
   let tokens = 0;
   const stop = client.on("request", ({ usage }) => {
     tokens += (usage.inputTokens ?? 0) - (usage.cachedTokens ?? 0);
@@ -65,14 +81,15 @@ async function run(client: DecisionClient, { messages, turn, start }: Heat): Pro
     ...turn.choices.map(({ subject, options }) => choice(subject, options)),
   ];
   const startedAt = performance.now();
-  const answers = Object.values(await client.decide(Object.fromEntries(questions.entries()), { messages }));
+  const answers = Object.values(
+    await client.decide(Object.fromEntries(questions.entries()), { messages, depth }),
+  );
   const waitMs = performance.now() - startedAt;
   stop();
   // A small model may give no verdict, but it has then done all the reading.
   const skipped = answers.find(({ reason }) => reason && reason !== "no_verdict");
   if (skipped) throw new Error(`${method}: ${skipped.message}`);
-  const probabilities = answers.map((answer) => ("probability" in answer && answer.probability) || 0);
-  return { waitMs, tokens, peakBytes: peakBytes(), probabilities };
+  return { waitMs, tokens, peakBytes: peakBytes() };
 }
 
 const client = new DecisionClient({ provider: await createProvider() });

@@ -1,14 +1,21 @@
-import { findGgufModel, type GgufModelName } from "../../providers/builtin/src/gguf-catalogue";
+import {
+  type ConvertedModelName,
+  findConvertedModel,
+} from "../../providers/builtin/src/catalogue/converted-models";
 import { resolveCacheDir } from "../../providers/builtin/src/install/cache-dir";
-import { ggufPath, installGguf } from "../../providers/builtin/src/install/install-gguf";
+import { installConverted, installedPath } from "../../providers/builtin/src/install/install-converted";
 
 /** The file of a catalogue model, installed into the user's cache if it is not there yet. */
-export async function installedModelPath(name: GgufModelName): Promise<string> {
-  const model = findGgufModel(name);
+export async function installedModelPath(name: ConvertedModelName): Promise<string> {
+  const model = findConvertedModel(name);
   if (!model) throw new Error(`${name} is not in the catalogue.`);
   const cacheDir = resolveCacheDir(undefined);
-  await installGguf(model, cacheDir, { fetch, signal: new AbortController().signal, onProgress: () => {} });
-  return ggufPath(model, cacheDir);
+  await installConverted(model, cacheDir, {
+    fetch,
+    signal: new AbortController().signal,
+    onProgress: () => {},
+  });
+  return installedPath(model, cacheDir);
 }
 
 /** A stock chat model for real servers to load: `YEANAY_TEST_GGUF`, else the catalogue's smallest. */

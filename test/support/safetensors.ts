@@ -1,4 +1,4 @@
-import { SMOLLM2_360M } from "../../providers/builtin/src/gguf-catalogue";
+import { SMOLLM2_360M } from "../../providers/builtin/src/catalogue/base-models";
 
 export const ADAPTER_HEADER = { version: 1, base: SMOLLM2_360M.weights.sha256, layers: 1, prompt: "claim-2" };
 

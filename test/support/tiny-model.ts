@@ -7,7 +7,7 @@ import {
   type MetadataValue,
   type Tensor,
   writeGguf,
-} from "../../providers/builtin/src/convert/gguf-writer";
+} from "../../providers/builtin/src/gguf/convert/gguf-writer";
 
 const WIDTH = 32;
 const CONTROLS = ["<|im_start|>", "<|im_end|>", "<think>", "</think>"];
@@ -58,7 +58,7 @@ const feedForward = (block: string, valueAt: () => number): Tensor[] => [
 ];
 
 export interface TinyOptions {
-  /** "claim" marks it as a model of ours. */
+  /** "claim-2" marks it as a model of ours. */
   prompt?: string;
   contextSize?: number;
   template?: string;
@@ -151,7 +151,7 @@ export function writeRandomModel(folder: string, kind: "plain" | "hybrid"): stri
   ];
   const path = join(folder, `${kind}.gguf`);
   if (kind === "plain") {
-    writeGguf(path, metadata("llama", 2, { prompt: "claim" }), [
+    writeGguf(path, metadata("llama", 2, { prompt: "claim-2" }), [
       ...common,
       ...attention("blk.0"),
       ones("output_norm"),
@@ -162,7 +162,7 @@ export function writeRandomModel(folder: string, kind: "plain" | "hybrid"): stri
     "lfm2.attention.head_count_kv": gguf.ints([0, 1]),
     "lfm2.shortconv.l_cache": gguf.uint(3),
   };
-  writeGguf(path, { ...metadata("lfm2", 2, { prompt: "claim" }), ...hybrid }, [
+  writeGguf(path, { ...metadata("lfm2", 2, { prompt: "claim-2" }), ...hybrid }, [
     ...common,
     ...["token_embd_norm", "blk.1.attn_q_norm", "blk.1.attn_k_norm"].map(ones),
     tensor("blk.0.shortconv.conv", [WIDTH, 3], random),

@@ -1,13 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
-import type { ProviderRequest } from "yeanay/provider";
-import { ChildEngine } from "../../providers/builtin/src/engine/child-engine";
-import { SMOLLM2_360M } from "../../providers/builtin/src/gguf-catalogue";
-import { downloadBase, ggufPath } from "../../providers/builtin/src/install/install-gguf";
-import { modelOfAdapter } from "../../providers/builtin/src/own-adapter";
-import { claimReadout } from "../../providers/builtin/src/readout/claim-readout";
+import { beforeAll, expect, test } from "vitest";
+import { MDEBERTA } from "../../providers/builtin/src/catalogue/base-models";
+import { Tokenizer, vocabularyIn } from "../../providers/builtin/src/encoder/text/tokenizer";
+import { downloadBase } from "../../providers/builtin/src/install/install-converted";
+import { askAll } from "../../training/src/ask";
 import { readData } from "../../training/src/data";
 import { baseFolder, pythonPath, TRAINING_FOLDER } from "../../training/src/places";
 import { SETTINGS } from "../../training/src/recipe";
@@ -22,8 +20,11 @@ const { signal } = new AbortController();
 const RULE = "This is a code teal.";
 const saying = (content: string) => ({ messages: [{ role: "user", content }] });
 
+const python = (args: string[], input?: string) =>
+  execFileSync(pythonPath(), args, { cwd: TRAINING_FOLDER, encoding: "utf8", input });
+
 beforeAll(async () => {
-  await downloadBase(SMOLLM2_360M, baseFolder(), { fetch, signal, onProgress: () => {} });
+  await downloadBase(MDEBERTA, baseFolder(), { fetch, signal, onProgress: () => {} });
   cpSync(baseFolder(), join(cacheDir, "training", basename(baseFolder())), { recursive: true });
   const cases = ["printer", "laptop", "phone", "router", "screen", "scanner"].flatMap((thing) => [
     { ...saying(`My ${thing} is broken.`), statement: RULE, expected: true },
@@ -34,8 +35,8 @@ beforeAll(async () => {
   writeFileSync(
     join(cacheDir, "calibration.jsonl"),
     calibration
-      .filter((line) => !line.includes('"options"'))
-      .slice(0, 40)
+      .filter((line) => line.includes('"statements"') && line.length < 1_000)
+      .slice(0, 30)
       .join("\n"),
   );
   const flags = ["--steps", "12", "--out", adapter, "--calibration", join(cacheDir, "calibration.jsonl")];
@@ -56,11 +57,21 @@ test("a few steps teach an adapter a user's rule, and builtin() runs it with its
   });
 });
 
-test("the merged GGUF reads as many tokens as the trainer, and gives its probabilities", async () => {
-  const themes = ["long-posts", "presence", "described-options", "scores", "states", "dictation", "russian"];
+test.each(["native", "wasm"] as const)("the %s engine gives the trainer's probabilities", async (runtime) => {
+  const subjects = [
+    "long-posts",
+    "table-talk",
+    "presence",
+    "described-options",
+    "scores",
+    "documents",
+    "tool-use",
+    "russian",
+  ];
   const all = await readData(join(TRAINING_FOLDER, "data/test"));
-  const data = themes.flatMap((wanted) => all.find(({ theme }) => theme === wanted) ?? []);
-  const settings = { ...SETTINGS, precision: "float32", steps: 0, rates: [0, 0] } as const;
+  const data = subjects.flatMap((wanted) => all.find(({ subject }) => subject === wanted) ?? []);
+  const examples = data.flatMap((chat) => chat.examples);
+  const settings = { ...SETTINGS, precision: "float32", steps: 0, rate: 0, chatsAStep: 2 } as const;
   const { job } = await writeJob({
     settings,
     data,
@@ -68,41 +79,43 @@ test("the merged GGUF reads as many tokens as the trainer, and gives its probabi
     baseFolder: baseFolder(),
     workFolder: cacheDir,
   });
-  const trainer: { tokens: number[]; probabilities: number[][] }[] = execFileSync(
-    pythonPath(),
-    ["-m", "trainer", "predict", job],
-    { cwd: TRAINING_FOLDER, encoding: "utf8" },
-  )
+  const trainer: number[][] = python(["-m", "trainer", "predict", job])
     .trim()
     .split("\n")
-    .map((line) => JSON.parse(line));
+    .flatMap((line) => JSON.parse(line));
 
-  const path = ggufPath(modelOfAdapter(adapter), cacheDir);
-  const engine = await ChildEngine.start(
-    { path, gpu: false, contextSize: 2048, preparedChats: 1, threads: 1, flashAttention: undefined },
-    signal,
+  const results = await askAll(
+    builtinClient({ adapter, cacheDir, runtime }),
+    examples.map((one) => ({ subject: "", examples: [one] })),
   );
-  onTestFinished(() => engine.dispose());
-  const tokens: (number | undefined)[] = [];
-  const probabilities: number[] = [];
-  for (const { state, question } of data.flatMap(({ examples }) => examples)) {
-    const addUsage: ProviderRequest["addUsage"] = ({ inputTokens }) => void tokens.push(inputTokens);
-    const request = { state, questions: [question], signal, addUsage, debug() {}, extendTimeLimit() {} };
-    const [reading] = await claimReadout(engine, SETTINGS.adapter.prompt).answer(
-      request as unknown as ProviderRequest,
-    );
-    const { probability, probabilities: each = {} } = reading as {
-      probability?: number;
-      probabilities?: Record<string, number>;
-    };
-    probabilities.push(...(probability === undefined ? Object.values(each) : [probability, 1 - probability]));
-  }
+  const engine = results.map(({ answer }) =>
+    "rawProbability" in answer
+      ? [answer.rawProbability, 1 - answer.rawProbability]
+      : Object.values<number>((answer as { rawProbabilities: Record<string, number> }).rawProbabilities),
+  );
+  const gaps = trainer.map((each, at) =>
+    Math.max(...each.map((p, index) => Math.abs(p - (engine[at]?.[index] as number)))),
+  );
+  expect([data.length, gaps.length]).toEqual([subjects.length, examples.length]);
+  // Rounding to 8 bits shows most where the model is unsure.
+  expect(Math.max(...gaps)).toBeLessThan(0.2);
+  expect(gaps.reduce((sum, gap) => sum + gap) / gaps.length).toBeLessThan(0.025);
+});
 
-  expect(tokens).toEqual(trainer.flatMap((chat) => chat.tokens));
-  const gaps = trainer
-    .flatMap((chat) => chat.probabilities.flat())
-    .map((p, index) => Math.abs(p - (probabilities[index] as number)));
-  // Q8_0 rounds every weight, which shows most where the model is unsure.
-  expect(Math.max(...gaps)).toBeLessThan(0.12);
-  expect(gaps.reduce((sum, gap) => sum + gap) / gaps.length).toBeLessThan(0.02);
+test("our tokenizer cuts text in many languages as the base's own does", async () => {
+  const path = join(baseFolder(), "tokenizer.json");
+  const texts = (await readData(join(TRAINING_FOLDER, "data/test"))).flatMap(({ examples: [first] }) =>
+    first?.state.kind === "chat" ? first.state.messages.map(({ content }) => content) : [],
+  );
+  const script = `import json, sys, tokenizers
+t = tokenizers.Tokenizer.from_file(sys.argv[1]); t.no_truncation()
+print(json.dumps([t.encode(text, add_special_tokens=False).ids for text in json.load(sys.stdin)]))`;
+  const theirs: number[][] = JSON.parse(python(["-c", script, path], JSON.stringify(texts)));
+  const ours = new Tokenizer(vocabularyIn(readFileSync(path, "utf8")));
+  // Where it knows no token it gives [UNK], and we the bytes.
+  const differing = texts.filter(
+    (text, at) => !theirs[at]?.includes(3) && `${ours.encode(text)}` !== `${theirs[at]}`,
+  );
+  expect(texts.length).toBeGreaterThan(1_000);
+  expect(differing).toEqual([]);
 });

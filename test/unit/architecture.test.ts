@@ -13,6 +13,7 @@ const ALLOWED: Record<string, string[]> = {
   policy: ["questions"],
   template: ["questions"],
   provider: ["questions", "window", "policy"],
+  internal: BELOW_CLIENT,
   client: BELOW_CLIENT,
   turn: [...BELOW_CLIENT, "client", "template"],
   features: BELOW_FEATURES,
@@ -60,13 +61,13 @@ test("only the command imports Node's modules or a provider", () => {
 });
 
 test.each(["builtin", "openai-compatible", "openrouter", "systemone", "typesafe"])(
-  "%s reaches the core only through yeanay and yeanay/provider",
+  "%s reaches the core only through yeanay, yeanay/provider and yeanay/internal",
   (name) => {
     const root = join("providers", name, "src");
     const wrong = importsIn(root).filter(([file, specifier]) =>
       specifier.startsWith(".")
         ? !join(dirname(file), specifier).startsWith(root)
-        : /^@?yeanay\/(?!provider$)/.test(specifier),
+        : /^@?yeanay\/(?!(provider|internal)$)/.test(specifier),
     );
     expect(wrong).toEqual([]);
   },

@@ -22,6 +22,8 @@ export const chatSchema = z.strictObject({
   messages: list(z.looseObject({ role: text, name: optional, content: text })),
   /** Text or JSON in place of messages. Its one cut is "1". */
   state: z.optional(z.json()),
+  /** JSON that stands beside the messages, such as a pending tool call. */
+  facts: z.optional(z.record(text, z.json())),
   statements: list(z.strictObject({ statement: text, expected: byCut(z.boolean()) })),
   choices: list(
     z.strictObject({

@@ -13,7 +13,7 @@ const MAX_WINDOW_TOKENS = 4_000;
 /** The examples of one line, which share a chat. */
 export interface Labelled {
   /** The file's name. */
-  readonly theme: string;
+  readonly subject: string;
   readonly examples: readonly Example[];
 }
 
@@ -23,8 +23,8 @@ export async function readData(path: string): Promise<Labelled[]> {
     const names = readdirSync(path).filter((name) => /^[^.].*\.jsonl$/i.test(name));
     return (await Promise.all(names.sort().map((name) => readData(join(path, name))))).flat();
   }
-  const theme = basename(path).replace(/\.jsonl?$/i, "");
-  return (await readWith(path, parseData)).map((examples) => ({ theme, examples }));
+  const subject = basename(path).replace(/\.jsonl?$/i, "");
+  return (await readWith(path, parseData)).map((examples) => ({ subject, examples }));
 }
 
 export async function readAllData(paths: readonly string[]): Promise<Labelled[]> {

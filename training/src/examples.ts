@@ -23,12 +23,12 @@ export interface Example {
 function chatState(messages: readonly Message[], facts?: object): State {
   return {
     kind: "chat",
-    messages: buildWindow(messages, { depth: MAX_DEPTH }).messages,
+    messages: buildWindow(messages, { depth: MAX_DEPTH, include: ["tool"] }).messages,
     ...(facts && { facts: toJson(facts, "facts") as JsonObject }),
   };
 }
 
-function stateAt({ messages, state }: Chat, cut: string, facts?: object): State {
+function stateAt({ messages, state, facts: own }: Chat, cut: string, facts: object | undefined = own): State {
   if (Number(cut) > (state === undefined ? messages.length : 1))
     throw new Error(`cut ${cut} lies past the last message`);
   return state === undefined

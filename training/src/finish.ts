@@ -1,32 +1,38 @@
 import { constants, cpSync, existsSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { builtin } from "@yeanay/builtin";
 import { type CalibrationProfile, DecisionClient } from "yeanay";
-import { calibrate, evaluate, type LabelledCase } from "yeanay/evaluation";
-import { convert } from "../../providers/builtin/src/convert/convert";
-import { resolveCacheDir } from "../../providers/builtin/src/install/cache-dir";
+import { calibrate } from "yeanay/evaluation";
+import { modelOfAdapter } from "../../providers/builtin/src/catalogue/own-adapter";
 import type { Transfer } from "../../providers/builtin/src/install/download";
-import { ggufPath, installGguf, stagingPath } from "../../providers/builtin/src/install/install-gguf";
-import { modelOfAdapter } from "../../providers/builtin/src/own-adapter";
+import {
+  installConverted,
+  installedPath,
+  stagingPath,
+} from "../../providers/builtin/src/install/install-converted";
+import { askAll } from "./ask";
+import type { Labelled } from "./data";
+import { baseFolder } from "./places";
 
-/** Fits the profile to what llama.cpp makes of the merged weights, since that is what users get. */
+/** Fits the profile to what the engine makes of the merged weights, since that is what users get. */
 export async function fitProfile(
-  adapterPath: string,
-  baseFolder: string,
-  cases: readonly LabelledCase[],
+  adapter: string,
+  data: readonly Labelled[],
+  transfer: Transfer,
 ): Promise<CalibrationProfile> {
-  const outPath = join(dirname(adapterPath), "merged.gguf");
-  convert({ folder: baseFolder, adapterPath, outPath, catalogueFile: "" });
-  const client = new DecisionClient({ provider: builtin({ model: outPath, timeLimitMs: 30_000 }) });
+  const cacheDir = dirname(adapter);
+  await installAdapter(adapter, cacheDir, transfer);
+  const client = new DecisionClient({ provider: builtin({ adapter, cacheDir, timeLimitMs: 30_000 }) });
   try {
-    const evaluation = await evaluate(client, cases);
-    const failed = evaluation.results.find(({ answer }) => answer.status === "unanswered");
-    if (failed) throw new Error(`A calibration case went unanswered. ${failed.answer.message}`);
-    const fitted = JSON.stringify(calibrate(evaluation));
+    const withoutScores = data.map((chat) => ({
+      ...chat,
+      examples: chat.examples.filter(({ question }) => question.kind !== "score"),
+    }));
+    const fitted = JSON.stringify(calibrate({ results: await askAll(client, withoutScores) }));
     return JSON.parse(fitted, (_, value) => (typeof value === "number" ? Number(value.toFixed(3)) : value));
   } finally {
     await client.dispose();
-    rmSync(outPath);
+    rmSync(installedPath(modelOfAdapter(adapter), cacheDir));
   }
 }
 
@@ -42,10 +48,9 @@ export function withProfile(adapter: Buffer, profile: CalibrationProfile): Buffe
 }
 
 /** Installs from the base that training used, so that `builtin({ adapter })` has nothing to download here. */
-export async function installAdapter(path: string, baseFolder: string, transfer: Transfer): Promise<void> {
+export async function installAdapter(path: string, cacheDir: string, transfer: Transfer): Promise<void> {
   const model = modelOfAdapter(path);
-  const cacheDir = resolveCacheDir(undefined);
-  if (existsSync(ggufPath(model, cacheDir))) return;
-  cpSync(baseFolder, stagingPath(model, cacheDir), { recursive: true, mode: constants.COPYFILE_FICLONE });
-  await installGguf(model, cacheDir, transfer);
+  if (existsSync(installedPath(model, cacheDir))) return;
+  cpSync(baseFolder(), stagingPath(model, cacheDir), { recursive: true, mode: constants.COPYFILE_FICLONE });
+  await installConverted(model, cacheDir, transfer);
 }

@@ -1,18 +1,17 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "@commander-js/extra-typings";
-import { parseCases } from "yeanay/evaluation";
-import { SMOLLM2_360M } from "../../providers/builtin/src/gguf-catalogue";
+import { MDEBERTA } from "../../providers/builtin/src/catalogue/base-models";
+import { resolveCacheDir } from "../../providers/builtin/src/install/cache-dir";
 import { gigabytes } from "../../providers/builtin/src/install/disk";
 import type { Transfer } from "../../providers/builtin/src/install/download";
-import { downloadBase } from "../../providers/builtin/src/install/install-gguf";
-import { readWith } from "../../src/cli/read-text";
+import { downloadBase } from "../../providers/builtin/src/install/install-converted";
 import { readAllData } from "./data";
 import { fitProfile, installAdapter, withProfile } from "./finish";
 import { baseFolder, pythonPath, TRAINING_FOLDER, typedPath, workFolder } from "./places";
-import { defaultRecipe, ownRecipe, SETTINGS, stepsOf, withoutThemes } from "./recipe";
+import { defaultRecipe, newestAdapter, ownRecipe, SETTINGS, stepsOf, withoutSubjects } from "./recipe";
 import { ship } from "./ship";
-import { trainRound } from "./trainer";
+import { train } from "./trainer";
 
 function count(text: string): number {
   if (!/^[1-9]\d{0,6}$/.test(text)) throw new InvalidArgumentError("Give a whole number of 1 or more.");
@@ -23,71 +22,64 @@ const program = new Command("npm run train --")
   .description("Trains an adapter, fits its profile and installs it. Run it again to resume.")
   .argument(
     "[data...]",
-    "your labelled files or folders, to teach the default model; without any, it is rebuilt",
+    "your labelled files or folders, to teach the default model; without any, it learns ours once more",
   )
   .option("--out <file>", "where the adapter goes", typedPath, typedPath("adapter.safetensors"))
-  .option("--steps <count>", "steps in each round (default: one pass over ours, three over yours)", count)
-  .option("--seed <number>", "seeds the order of the chats and any new weights", count, SETTINGS.seed)
+  .option("--steps <count>", "how many steps (default: one pass over ours, three over yours)", count)
+  .option("--seed <number>", "seeds the order of the chats", count, SETTINGS.seed)
   .option(
     "--calibration <file>",
     "the labelled cases that the profile is fitted to",
     typedPath,
     join(TRAINING_FOLDER, "data", "calibration.jsonl"),
   )
-  .option("--leave-out <themes...>", "data files not to train on, by name, such as states", [] as string[])
-  .option("--from-base", "rebuild from the bare base and round 0, and not from version 1")
+  .option("--leave-out <subjects...>", "data files not to train on, by name, such as states", [] as string[])
   .addOption(new Option("--ship", "make it the default model's next version").conflicts("steps"))
   .parse();
 const options = program.opts();
 const [data] = program.processedArgs;
 
 async function main(): Promise<void> {
-  if (data.length > 0 && options.fromBase)
-    throw new Error("--from-base rebuilds the default model, and takes no data.");
   const whole =
-    data.length > 0
-      ? await ownRecipe(await readAllData(data.map(typedPath)))
-      : await defaultRecipe(options.fromBase === true);
-  const { start, stages } = withoutThemes(whole, options.leaveOut);
+    data.length > 0 ? await ownRecipe(await readAllData(data.map(typedPath))) : await defaultRecipe();
+  const recipe = withoutSubjects(whole, options.leaveOut);
   // A wrong path should show before the hour of training, and not after it.
-  const cases = await readWith(options.calibration, parseCases);
+  const calibration = await readAllData([options.calibration]);
   pythonPath();
   mkdirSync(dirname(options.out), { recursive: true });
 
   console.log(
-    `Fetching the base model (${gigabytes(SMOLLM2_360M.weights.bytes)}), unless it is in ${baseFolder()}`,
+    `Fetching the base model (${gigabytes(MDEBERTA.weights.bytes)}), unless it is in ${baseFolder()}`,
   );
   const transfer: Transfer = { fetch, signal: new AbortController().signal, onProgress: () => {} };
-  await downloadBase(SMOLLM2_360M, baseFolder(), transfer);
-  let adapter = start;
-  for (const [index, stage] of stages.entries()) {
-    const settings = {
-      ...SETTINGS,
-      seed: options.seed,
-      steps: options.steps ?? stepsOf(stage),
-      rates: stage.rates,
-    };
-    console.log(
-      `Round ${index + 1} of ${stages.length}: ${settings.steps} steps on ${stage.data.length} chats`,
-    );
-    adapter = await trainRound({
-      settings,
-      data: stage.data,
-      start: adapter,
-      baseFolder: baseFolder(),
-      workFolder: workFolder(),
-    });
-  }
-  if (adapter === undefined || adapter === start) throw new Error("There is nothing left to train on.");
+  await downloadBase(MDEBERTA, baseFolder(), transfer);
+  const { rate, chatsAStep } = recipe;
+  const settings = {
+    ...SETTINGS,
+    seed: options.seed,
+    steps: options.steps ?? stepsOf(recipe),
+    rate,
+    chatsAStep,
+  };
+  console.log(`Training for ${settings.steps} steps on ${recipe.data.length} chats`);
+  const adapter = await train({
+    settings,
+    data: recipe.data,
+    start: newestAdapter(),
+    baseFolder: baseFolder(),
+    workFolder: workFolder(),
+  });
 
-  console.log(`Fitting the profile to ${cases.length} cases`);
-  const profile = await fitProfile(adapter, baseFolder(), cases);
-  writeFileSync(options.out, withProfile(readFileSync(adapter), profile));
-  await installAdapter(options.out, baseFolder(), transfer);
+  console.log("Fitting the profile");
+  writeFileSync(
+    options.out,
+    withProfile(readFileSync(adapter), await fitProfile(adapter, calibration, transfer)),
+  );
+  await installAdapter(options.out, resolveCacheDir(undefined), transfer);
   const builtinFolder = join(TRAINING_FOLDER, "..", "providers", "builtin");
   console.log(
     options.ship
-      ? `Shipped as ${ship(options.out, SETTINGS.adapter.layers, builtinFolder)}.`
+      ? `Shipped as ${ship(options.out, builtinFolder)}.`
       : `Done. Use it with builtin({ adapter: ${JSON.stringify(options.out)} }).`,
   );
 }

@@ -1,56 +1,55 @@
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { AdapterHeader } from "../../providers/builtin/src/adapter-file";
+import { Tokenizer, vocabularyIn } from "../../providers/builtin/src/encoder/text/tokenizer";
 import { sha256Of } from "../../providers/builtin/src/install/download";
+import type { AdapterHeader } from "../../providers/builtin/src/weights/adapter-header";
 import type { Labelled } from "./data";
 import { pythonPath, TRAINING_FOLDER } from "./places";
 import { render } from "./render";
 
-/** What decides a round's result, besides its data and the adapter that it starts from. */
-export interface RoundSettings {
+/** What decides a run's result, besides its data and the adapter that it starts from. */
+export interface RunSettings {
   readonly adapter: AdapterHeader;
-  readonly frozenLayers: number;
-  readonly precision: "int8" | "float32";
+  readonly localLayers: number;
+  /** Default: the fastest that the processor has. */
+  readonly precision?: "bfloat16" | "int8" | "float32";
   readonly seed: number;
   readonly steps: number;
   readonly chatsAStep: number;
-  /** The learning rate at the first step and after the last. */
-  readonly rates: readonly [number, number];
+  /** The learning rate at the first step. It falls to 0. */
+  readonly rate: number;
 }
 
-export interface Round {
-  readonly settings: RoundSettings;
+export interface Run {
+  readonly settings: RunSettings;
   readonly data: readonly Labelled[];
-  /** An adapter's path. Without one, training starts from the base. */
-  readonly start: string | undefined;
+  /** An adapter's path. */
+  readonly start: string;
   readonly baseFolder: string;
   readonly workFolder: string;
 }
 
-/** glibc would otherwise hand each large tensor back to the kernel, and fault it in again. */
-const KEEP_FREED_MEMORY = {
+const TRAINER_ENVIRONMENT = {
+  // glibc would otherwise hand each large tensor back to the kernel, and fault it in again.
   MALLOC_TRIM_THRESHOLD_: "4000000000",
   MALLOC_MMAP_THRESHOLD_: "1000000000",
   MALLOC_ARENA_MAX: "1",
 };
 
-/** Writes a round's job to a folder named after everything in it, so that only the same job finds its checkpoint. */
+/** Writes a run's job to a folder named after everything in it, so that only the same job finds its checkpoint. */
 export async function writeJob({
   settings,
   data,
   start,
   baseFolder,
   workFolder,
-}: Round): Promise<{ job: string; out: string }> {
-  const lines = await Promise.all(
-    data.map(async ({ examples }) =>
-      JSON.stringify(await Promise.all(examples.map((example) => render(example, settings.adapter.prompt)))),
-    ),
-  );
-  const identity = JSON.stringify([settings, start && (await sha256Of(start)), lines]);
+}: Run): Promise<{ job: string; out: string }> {
+  const tokenizer = new Tokenizer(vocabularyIn(readFileSync(join(baseFolder, "tokenizer.json"), "utf8")));
+  const lines = data.map(({ examples }) => JSON.stringify(render(examples, tokenizer)));
+  const identity = JSON.stringify([settings, await sha256Of(start), lines]);
   const folder = join(workFolder, createHash("sha256").update(identity).digest("hex").slice(0, 12));
   const files = { chats: join(folder, "chats.jsonl"), out: join(folder, "adapter.safetensors") };
   const job = join(folder, "job.json");
@@ -60,13 +59,13 @@ export async function writeJob({
   return { job, out: files.out };
 }
 
-/** Gives the adapter's path. A finished round is not run again, and an interrupted one resumes. */
-export async function trainRound(round: Round): Promise<string> {
-  const { job, out } = await writeJob(round);
+/** Gives the adapter's path. A finished run is not run again, and an interrupted one resumes. */
+export async function train(run: Run): Promise<string> {
+  const { job, out } = await writeJob(run);
   if (existsSync(out)) return out;
   const trainer = spawn(pythonPath(), ["-m", "trainer", "train", job], {
     cwd: TRAINING_FOLDER,
-    env: { ...KEEP_FREED_MEMORY, ...process.env },
+    env: { ...TRAINER_ENVIRONMENT, ...process.env },
     stdio: "inherit",
   });
   const [code, signal] = await once(trainer, "exit");

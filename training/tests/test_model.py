@@ -5,28 +5,35 @@ import pytest
 import torch
 
 from trainer.__main__ import decider_for
-from trainer.examples import pack, read_chats
+from trainer.attention import Mix
+from trainer.examples import Chat, Segment, joined, read_chats
 from trainer.frozen import frozen_product
 
 needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the int8 kernel is for x86")
 
 
-def test_shared_beginnings_stand_once():
-    chat = pack([[5, 6, 7], [5, 6, 8], [5], [5, 6, 7]], [])
-    assert (chat.tokens, chat.parents, chat.ends) == ([5, 6, 7, 8], [-1, 0, 1, 1], [2, 3, 0, 2])
-
-
-def test_a_packed_prompt_gets_the_answer_that_it_gets_alone(job):
+def test_a_claim_gets_the_answer_that_it_gets_alone(job):
     model = decider_for(job)
-    prompts = [[2, 4, 6, 7, 2, 8], [2, 4, 6, 7, 3, 8], [2, 4, 8], [3, 5, 8]]
-    alone = torch.cat([model.log_odds(pack([prompt], [])) for prompt in prompts])
-    assert len(set(alone.tolist())) == len(prompts)
-    torch.testing.assert_close(model.log_odds(pack(prompts, [])), alone)
+    long = Segment([3] * 300, [0] * 300, [])
+    chats = [*read_chats(Path(job["chats"])), Chat([long], [Segment([4] * 40, [3] * 40, [[0, 0]])], [])]
+    alone = torch.cat([model.log_odds(Chat(c.pieces, [claim], [])) for c in chats for claim in c.claims])
+    assert len(set(alone.tolist())) == len(alone)
+    torch.testing.assert_close(model.log_odds(joined(chats)), alone, atol=1e-4, rtol=0)
 
 
-def test_no_stands_at_even_odds_only_where_it_is_allowed(job, base):
+def test_the_fused_softmax_has_the_gradient_of_the_plain_one():
+    inputs = [torch.randn(2, 3, 5, requires_grad=True), torch.randn(2, 5, 4, requires_grad=True)]
+    plain = (inputs[0].softmax(-1) @ inputs[1], inputs[0].logsumexp(-1, keepdim=True))
+    fused, upstream = Mix.apply(*inputs), [torch.randn_like(result) for result in plain]
+    torch.testing.assert_close(fused, plain)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(results, inputs, upstream) for results in (fused, plain))
+    )
+
+
+def test_no_stands_at_even_odds_only_where_it_is_allowed(job):
     model = decider_for(job)
-    chat = read_chats(Path(job["chats"]), base)[0]
+    chat = read_chats(Path(job["chats"]))[0]
     odds = model.log_odds(chat)
     statement, _, choice = model.log_probabilities(chat)
     torch.testing.assert_close(statement[0].exp(), odds[0].sigmoid())

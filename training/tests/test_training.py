@@ -5,8 +5,8 @@ import pytest
 import torch
 from safetensors import safe_open
 
-from trainer.__main__ import decider_for, predict, train
-from trainer.examples import pack
+from trainer.__main__ import predict, train
+from trainer.examples import Chat, Segment
 from trainer.training import STEPS_A_CHECKPOINT, Run, Schedule
 
 
@@ -17,11 +17,15 @@ def trained(job, name, **changes):
 
 
 def test_the_adapter_learns_its_data(job, capsys):
-    out = trained(job, "learnt", steps=150)
+    out = trained(job, "learnt", steps=300)
     capsys.readouterr()
-    # With every layer frozen, the adapter is merged into the weights as the SDK merges it.
-    predict(job | {"start": str(out), "frozenLayers": 3})
-    answers = [json.loads(line)["probabilities"] for line in capsys.readouterr().out.splitlines()]
+    predict(
+        job
+        | {
+            "start": str(out),
+        }
+    )
+    answers = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert [[round(first) for first, _ in chat] for chat in answers] == [[1, 0, 1], [1, 0, 0]] * 2
 
 
@@ -51,32 +55,27 @@ def test_an_interrupted_run_resumes_to_the_same_file(job, monkeypatch, capsys):
     assert resumed.read_bytes() == trained(job, "whole").read_bytes()
 
 
-def test_an_adapter_keeps_its_start_in_frozen_layers_and_drops_the_layers_past_its_own(job):
-    start = trained(job, "start", frozenLayers=0)
-    header = {"version": 1, "layers": 2}
-    out = trained(job, "next", start=str(start), adapter=header)
+def test_an_adapter_keeps_its_start_in_the_local_layers(job):
+    start = trained(job, "start", localLayers=0)
+    out = trained(job, "next", start=str(start))
     with safe_open(start, "pt") as before, safe_open(out, "pt") as after:
         names = after.keys()
-        same = {(name.split(".")[2], before.get_tensor(name).equal(after.get_tensor(name))) for name in names}
-        assert same == {("0", True), ("1", False)}
-        assert json.loads(after.metadata()["yeanay"]) == header
+        same = {(n[7], before.get_tensor(n).equal(after.get_tensor(n))) for n in names if n.endswith(".b")}
+        assert same == {("0", True), ("1", False), ("2", False)}
+        assert json.loads(after.metadata()["yeanay"]) == job["adapter"]
 
 
 def test_going_on_from_an_adapter_begins_at_its_answers(job):
-    start = str(trained(job, "start"))
-    chat = pack([[2, 4, 6, 7, 2, 8]], [])
-    merged, trainable = (
-        decider_for(job | {"start": start, "frozenLayers": n}).log_odds(chat) for n in (3, 1)
-    )
-    torch.testing.assert_close(trainable, merged, atol=1e-4, rtol=0)
+    start = trained(job, "start")
+    assert trained(job, "same", start=str(start), steps=0).read_bytes() == start.read_bytes()
 
 
 def test_every_chat_is_seen_before_any_is_seen_again():
-    chats = [pack([[token]], []) for token in range(6)]
-    seen = [chat.tokens[0] for batch in Schedule(1, 6, 2, 1, 0).batches(chats) for chat in batch]
+    chats = [Chat([Segment([token], [0], [])], [], []) for token in range(6)]
+    seen = [chat.pieces[0].ids[0] for batch in Schedule(1, 6, 2, 1).batches(chats) for chat in batch]
     assert sorted(seen[:6]) == sorted(seen[6:]) == list(range(6))
 
 
 def test_the_rate_warms_up_and_runs_out():
-    rates = [Schedule(1, 100, 1, 1, 0).rate(step) for step in (0, 14, 50, 99)]
+    rates = [Schedule(1, 100, 2, 1).rate(step) for step in (0, 14, 50, 99)]
     assert rates == pytest.approx([1 / 15, 0.86, 0.5, 0.01])

@@ -1,4 +1,4 @@
-"""`python -m trainer train|predict JOB.json`. `npm run train` writes the job."""
+"""`python -m trainer train|predict JOB.json`. `src/trainer.ts` writes the job."""
 
 import argparse
 import json
@@ -10,37 +10,30 @@ from safetensors.torch import load_file
 
 from .adapter import write_adapter
 from .examples import read_chats
-from .model import Decider, Shape
+from .frozen import fastest_precision
+from .model import Decider
 from .training import Run, Schedule
 
 
 def decider_for(job: dict[str, Any]) -> Decider:
-    start = load_file(job["start"]) if job.get("start") else {}
-    shape = Shape(job["adapter"]["layers"], job["frozenLayers"], job["precision"])
-    return Decider(Path(job["base"]), start, shape)
+    precision = job.get("precision") or fastest_precision()
+    return Decider(Path(job["base"]), load_file(job["start"]), job["localLayers"], precision)
 
 
 def train(job: dict[str, Any]) -> None:
-    torch.manual_seed(job["seed"])
     model = decider_for(job)
     out = Path(job["out"])
-    first_rate, last_rate = job["rates"]
-    schedule = Schedule(job["seed"], job["steps"], job["chatsAStep"], first_rate, last_rate)
-    Run(model, schedule, out.with_suffix(".checkpoint")).train(
-        read_chats(Path(job["chats"]), Path(job["base"]))
-    )
-    write_adapter(out, model.weights.adapter(), job["adapter"])
+    schedule = Schedule(job["seed"], job["steps"], job["chatsAStep"], job["rate"])
+    Run(model, schedule, out.with_suffix(".checkpoint")).train(read_chats(Path(job["chats"])))
+    write_adapter(out, model.adapter(), job["adapter"])
 
 
 @torch.no_grad()
 def predict(job: dict[str, Any]) -> None:
-    """Prints a line for each chat: its prompts' lengths in tokens, and each question's probabilities."""
+    """Prints a line for each chat, with each question's probabilities."""
     model = decider_for(job)
-    for chat in read_chats(Path(job["chats"]), Path(job["base"])):
-        probabilities = [logs.exp().tolist() for logs in model.log_probabilities(chat)]
-        print(
-            json.dumps({"tokens": chat.ancestry()[chat.ends].sum(1).tolist(), "probabilities": probabilities})
-        )
+    for chat in read_chats(Path(job["chats"])):
+        print(json.dumps([logs.exp().tolist() for logs in model.log_probabilities(chat)]))
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """The base model's matrices, which take nearly all of the time of training."""
 
+import platform
 import warnings
 from collections.abc import Callable
 from functools import cache, cached_property
@@ -8,7 +9,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor
 
-Precision = Literal["float32", "int8"]
+Precision = Literal["float32", "bfloat16", "int8"]
 Product = Callable[[Tensor], Tensor]
 
 BLOCK = 32
@@ -17,12 +18,29 @@ BLOCK = 32
 NEGLECTED_ENERGY = 0.005
 
 
+def fastest_precision() -> Precision:
+    if platform.machine() not in ("x86_64", "AMD64"):
+        return "float32"
+    return "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "int8"
+
+
 def frozen_product(weight: Tensor, precision: Precision) -> Product:
     """`x @ weight.T`, with a gradient for `x` alone."""
     if precision == "float32":
         return lambda x: x @ weight.T
-    matrix = Int8Matrix(weight)
-    return lambda x: Int8Product.apply(x, matrix)  # type: ignore[no-untyped-call]
+    matrix = PackedMatrix(weight, bfloat16_product if precision == "bfloat16" else int8_product)
+    return lambda x: FrozenProduct.apply(x, matrix)  # type: ignore[no-untyped-call]
+
+
+def bfloat16_product(weight: Tensor) -> Product:
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight.bfloat16().contiguous(), 256)
+    return lambda rows: torch.ops.mkldnn._linear_pointwise(rows.contiguous(), packed, None, "none", [], "")
+
+
+def int8_product(weight: Tensor) -> Product:
+    """About twice as fast as float32 on an x86 processor."""
+    packed = pack(weight.contiguous())
+    return lambda rows: multiply(rows, packed)
 
 
 @cache
@@ -56,30 +74,27 @@ def multiply(rows: Tensor, packed: object) -> Tensor:
     return product.mul_(sizes)
 
 
-class Int8Matrix:
-    """Multiplies about twice as fast as float32 on an x86 processor."""
-
-    def __init__(self, weight: Tensor) -> None:
+class PackedMatrix:
+    def __init__(self, weight: Tensor, product_with: Callable[[Tensor], Product]) -> None:
         self.weight = weight
-        self.forward = pack(weight)
+        self.product_with = product_with
+        self.forward = product_with(weight)
 
     @cached_property
-    def backward(self) -> object:
-        return pack(self.weight.T.contiguous())
+    def backward(self) -> Product:
+        return self.product_with(self.weight.T)
 
 
-class Int8Product(torch.autograd.Function):
+class FrozenProduct(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, matrix: Int8Matrix) -> Tensor:
+    def forward(ctx: Any, x: Tensor, matrix: PackedMatrix) -> Tensor:
         ctx.matrix = matrix
-        return multiply(x, matrix.forward)
+        return matrix.forward(x)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
         (gradient,) = gradients
-        energy, order = torch.linalg.vector_norm(gradient, dim=1).square().sort()
+        energy, order = torch.linalg.vector_norm(gradient, dim=1).float().square().sort()
         rows = order[energy.cumsum(0) >= NEGLECTED_ENERGY * energy.sum()]
         result = gradient.new_zeros(len(gradient), ctx.matrix.weight.shape[1])
-        return result.index_copy_(
-            0, rows, multiply(gradient.index_select(0, rows), ctx.matrix.backward)
-        ), None
+        return result.index_copy_(0, rows, ctx.matrix.backward(gradient.index_select(0, rows))), None

@@ -1,4 +1,5 @@
-import { byId, call, element, show } from "./helpers.js";
+import { call } from "./call.js";
+import { byId, element, show } from "./helpers.js";
 import { ProviderPicker } from "./providers.js";
 import { showReport } from "./report.js";
 import { NAMES, STORY, TEMPLATE } from "./story.js";

@@ -1,4 +1,5 @@
-import { byId, call, element, show } from "./helpers.js";
+import { call } from "./call.js";
+import { byId, element, show } from "./helpers.js";
 
 const OFF = { id: null, available: true };
 

@@ -3,7 +3,7 @@
  *
  * @module @yeanay/builtin
  */
-export { type BuiltinOptions, builtin, type LoadedModel } from "./builtin";
+export { builtin } from "./builtin";
 export {
   type InstallPlan,
   installModel,
@@ -13,5 +13,6 @@ export {
 } from "./catalogue/install-model";
 export { listModels, type ModelInfo } from "./catalogue/model-info";
 export type { CatalogueOptions, InstallOptions, TransferOptions } from "./catalogue/options";
-export type { Gpu } from "./managed/gpus";
-export type { Verdict, VerdictStatus } from "./managed/verdict";
+export type { Gpu } from "./open-jev/gpus";
+export type { Verdict, VerdictStatus } from "./open-jev/verdict";
+export type { BuiltinOptions, LoadedModel } from "./options";

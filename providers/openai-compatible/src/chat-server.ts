@@ -1,14 +1,16 @@
 import {
-  type ChatReply,
-  type Completion,
   type Connection,
   type Errand,
   estimateTokens,
   field,
   findOllamaModel,
+  type RemoteServer,
+} from "yeanay/internal";
+import {
+  type ChatReply,
+  type Completion,
   ProviderError,
   type ProviderRequest,
-  type RemoteServer,
   type State,
 } from "yeanay/provider";
 import { list, type ParsedCompletion, parseCompletion } from "./completion";

@@ -1,4 +1,5 @@
-import { type Candidate, type ChatReply, field, type Position, type Usage } from "yeanay/provider";
+import { field } from "yeanay/internal";
+import type { Candidate, ChatReply, Position, Usage } from "yeanay/provider";
 
 export interface ParsedCompletion {
   readonly reply: ChatReply;

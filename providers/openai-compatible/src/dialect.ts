@@ -1,4 +1,5 @@
-import { type Completion, field, type HttpReply } from "yeanay/provider";
+import { field, type HttpReply } from "yeanay/internal";
+import type { Completion } from "yeanay/provider";
 
 export type Fields = Readonly<Record<string, unknown>>;
 

@@ -1,16 +1,13 @@
 import { YeanayError } from "yeanay";
+import { chatPromptStart, connect, SAMPLE, Warmer } from "yeanay/internal";
 import {
   ChatReader,
-  chatPromptStart,
-  connect,
   type DecisionProvider,
   defineProvider,
   type OwnServerOptions,
   type ProviderMethods,
   type ProviderSettings,
-  SAMPLE,
   type ThinkingOptions,
-  Warmer,
 } from "yeanay/provider";
 import { ChatServer } from "./chat-server";
 import { PromptCache } from "./prompt-cache";

@@ -1,4 +1,5 @@
-import { type ChatMessage, chatPromptStart, type State } from "yeanay/provider";
+import { chatPromptStart } from "yeanay/internal";
+import type { ChatMessage, State } from "yeanay/provider";
 import type { ChatServer } from "./chat-server";
 
 /** llama.cpp finishes a batch before it notices an abort, so this is the most that a question can wait behind. */

@@ -1,4 +1,4 @@
-import { field, findOllamaModel, type RemoteServer } from "yeanay/provider";
+import { field, findOllamaModel, type RemoteServer } from "yeanay/internal";
 import { amount, dig, list } from "./completion";
 
 export interface Facts {

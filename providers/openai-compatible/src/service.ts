@@ -1,4 +1,4 @@
-import type { Service } from "yeanay/provider";
+import type { Service } from "yeanay/internal";
 
 export const OPENAI_ORIGIN = "https://api.openai.com";
 

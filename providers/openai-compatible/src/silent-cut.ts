@@ -1,4 +1,5 @@
-import { type Completion, estimateTokens } from "yeanay/provider";
+import { estimateTokens } from "yeanay/internal";
+import type { Completion } from "yeanay/provider";
 import type { Facts } from "./server-facts";
 
 /** How near a limit a cut prompt lands: servers keep a few tokens for the template or the reply. */

@@ -6,7 +6,7 @@ import { estimateStateTokens, estimateTokens } from "../../window/estimate";
 import { fitByEstimate } from "../../window/fit";
 import type { WindowMessage } from "../../window/message";
 import type { ChatState } from "../../window/state";
-import { askStatements, type ModelOptions, notAsked, readsOneAtATime } from "../asking";
+import { askStatements, type ModelOptions, notAsked } from "../asking";
 import { numberedMemoryStatement, quotedMemoryStatement } from "../statements";
 
 export const MAX_BATCH = 24;
@@ -89,7 +89,7 @@ export class Judge {
 
   #state(batch: readonly string[]): ChatState {
     const chat = { kind: "chat", messages: this.recent } as const;
-    if (readsOneAtATime(this.#settings)) return chat;
+    if (this.#settings?.briefStatements) return chat;
     const memories = batch.map((text, index) => ({ number: index + 1, text }));
     const responding = this.#options.responders.map((name) => name.toWellFormed());
     return { ...chat, facts: { responding_characters: responding, memories } };
@@ -97,7 +97,7 @@ export class Judge {
 
   #statements(batch: readonly string[]): string[] {
     const responders = this.#options.responders.join(" or ") || "the assistant";
-    return readsOneAtATime(this.#settings)
+    return this.#settings?.briefStatements
       ? batch.map((text) => quotedMemoryStatement(text, responders))
       : batch.map((_, index) => numberedMemoryStatement(index + 1, responders));
   }

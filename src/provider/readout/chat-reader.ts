@@ -1,24 +1,12 @@
 import * as z from "zod/mini";
-import { logOdds, softmax } from "../../policy/odds";
+import { logOdds } from "../../policy/odds";
 import { ProviderError } from "../../policy/provider-error";
 import type { Reading } from "../../policy/verdict";
 import { parseOptions } from "../../questions/parse";
-import {
-  type ChoiceOption,
-  type ChoiceQuestion,
-  NONE_OF_THESE,
-  type Question,
-  type ScoreQuestion,
-} from "../../questions/question";
+import type { Question } from "../../questions/question";
 import { type ProviderRequest, type ProviderSettings, THINKING_TIME_LIMIT_MS } from "../contract";
-import {
-  type ChatMessage,
-  chatPrompt,
-  LETTERS,
-  letteredQuestion,
-  optionStatement,
-  yesNoQuestion,
-} from "./prompts";
+import { byName, optionsOf, readByOption } from "./by-option";
+import { type ChatMessage, chatPrompt, LETTERS, letteredQuestion, yesNoQuestion } from "./prompts";
 import { type ChatReply, type Labels, type LabelWeights, readAfterThinking, readOneWord } from "./reply";
 
 export interface ThinkingOptions {
@@ -52,27 +40,6 @@ const thinkingSchema = z.object({
   thinking: z.optional(z.enum(["auto", "off", "allowed"])),
   thinkBeforeReply: z.optional(z.boolean()),
 });
-
-/** Asks a choice or a score as one statement for each option, against even odds for "none of these". */
-export async function readByOption(
-  question: ChoiceQuestion | ScoreQuestion,
-  logOddsOf: (statement: string) => Promise<number>,
-): Promise<Reading> {
-  const options = optionsOf(question);
-  const odds: number[] = [];
-  for (const option of options) {
-    odds.push(option.name === NONE_OF_THESE ? 0 : await logOddsOf(optionStatement(question.text, option)));
-  }
-  return { probabilities: byName(options, softmax(odds)) };
-}
-
-function optionsOf(question: ChoiceQuestion | ScoreQuestion): readonly ChoiceOption[] {
-  return question.kind === "choice" ? question.options : question.levels.map((name) => ({ name }));
-}
-
-function byName(options: readonly ChoiceOption[], values: readonly number[]): Record<string, number> {
-  return Object.fromEntries(options.map(({ name }, index) => [name, values[index] ?? 0]));
-}
 
 /** Gets probabilities out of an ordinary chat model, and keeps track of whether it needs to think. */
 export class ChatReader {

@@ -9,7 +9,7 @@ import { rootPath } from "../http/address";
 import { connect, type Service } from "../http/connect";
 import type { Errand, RemoteServer } from "../http/remote-server";
 import { field } from "../http/reply";
-import { readByOption } from "../readout/chat-reader";
+import { readByOption } from "../readout/by-option";
 import { SAMPLE } from "../sample";
 import { SilentCutGuard } from "./silent-cut";
 import { isWide, PORTABLE_LIMITS, type RequestLimits, splitToFit } from "./split";

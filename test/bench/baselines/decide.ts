@@ -1,5 +1,6 @@
 import type { Question } from "yeanay";
-import { type DecisionProvider, defineProvider, transcript } from "yeanay/provider";
+import { transcript } from "yeanay/internal";
+import { type DecisionProvider, defineProvider } from "yeanay/provider";
 import { loadOnPeerEngine } from "./peer-engine";
 
 /** The part of node-llama-cpp 3.22 that the locked version's types lack. */
@@ -21,14 +22,18 @@ function toPeerQuestion(question: Question): unknown {
   return {
     type: "choice",
     instruction: question.text,
-    criteria: Object.fromEntries(question.options.map(({ name }) => [name, null])),
+    criteria: Object.fromEntries(
+      question.options.map(({ name, description }) => [name, description ?? null]),
+    ),
   };
 }
 
 /** node-llama-cpp's own `decide()`, with its defaults, on the plain transcript. */
 export async function decideBaseline(modelPath: string, threads?: number): Promise<DecisionProvider> {
   const { model } = await loadOnPeerEngine(modelPath, threads);
-  const context = await (model as unknown as DecidingModel).createDecisionContext({ contextSize: 4096 });
+  const context = await (model as unknown as DecidingModel).createDecisionContext({
+    contextSize: Number(process.env.CONTEXT_SIZE ?? 4096),
+  });
   await context.warmup();
   return defineProvider({
     id: "decide",

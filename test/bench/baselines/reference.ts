@@ -1,8 +1,8 @@
 import type { Token } from "node-llama-cpp";
+import { logOdds } from "yeanay/internal";
 import {
   type DecisionProvider,
   defineProvider,
-  logOdds,
   ProviderError,
   type ProviderRequest,
   readByOption,

@@ -7,7 +7,7 @@ import { scratchFolder, writeKnownModel } from "../../support/tiny-model";
 
 const folder = scratchFolder();
 const chatModel = writeKnownModel(folder());
-const claimModel = writeKnownModel(folder(), { prompt: "claim" });
+const claimModel = writeKnownModel(folder(), { prompt: "claim-2" });
 const messages = [{ role: "user", name: "Sam", content: "We walk along the river. ".repeat(12) }];
 
 describe.each([

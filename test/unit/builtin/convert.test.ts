@@ -3,11 +3,14 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gguf } from "@huggingface/gguf";
 import { expect, test } from "vitest";
-import { convert } from "../../../providers/builtin/src/convert/convert";
-import { quantizeQ8 } from "../../../providers/builtin/src/convert/quantize";
-import { type GgufModel, ggufFileName } from "../../../providers/builtin/src/gguf-catalogue";
-import { ggufPath, installGguf } from "../../../providers/builtin/src/install/install-gguf";
-import { claimPrompt } from "../../../providers/builtin/src/readout/claim-readout";
+import {
+  type ConvertedModel,
+  installedName,
+} from "../../../providers/builtin/src/catalogue/converted-models";
+import { convertToGguf } from "../../../providers/builtin/src/gguf/convert/convert";
+import { quantizeQ8 } from "../../../providers/builtin/src/gguf/convert/quantize";
+import { claimPrompt } from "../../../providers/builtin/src/gguf/readout/claim-readout";
+import { installConverted, installedPath } from "../../../providers/builtin/src/install/install-converted";
 import { ADAPTER_HEADER, safetensors } from "../../support/safetensors";
 import { scratchFolder } from "../../support/tiny-model";
 
@@ -62,20 +65,21 @@ test("a catalogue model is downloaded and converted, and only the GGUF is kept",
   }));
   const model = {
     name: "tiny",
+    kind: "gguf",
     installedBytes: 1,
     base: { repository: "a/b", revision: "c", weights, support },
-  } as unknown as GgufModel;
+  } as unknown as ConvertedModel;
   const cacheDir = folder();
   const stages = new Set<string>();
-  await installGguf(model, cacheDir, {
+  await installConverted(model, cacheDir, {
     fetch: async (url) =>
       new Response(new Uint8Array(HUB_FILES[String(url).split("/").at(-1) as keyof typeof HUB_FILES])),
     signal: new AbortController().signal,
     onProgress: ({ stage }) => stages.add(stage),
   });
-  const path = ggufPath(model, cacheDir);
+  const path = installedPath(model, cacheDir);
   expect([...stages]).toEqual(["download", "convert"]);
-  expect(readdirSync(dirname(path))).toEqual([ggufFileName(model)]);
+  expect(readdirSync(dirname(path))).toEqual([installedName(model)]);
   expect((await gguf(path, { allowLocalFile: true })).metadata).toMatchObject({
     "tokenizer.ggml.tokens": ["<s>", "b"],
     "yeanay.prompt": "chat",
@@ -84,10 +88,7 @@ test("a catalogue model is downloaded and converted, and only the GGUF is kept",
   expect(await secondColumn(path)).toEqual([0, 2, 1, 3, 4, 6, 5, 7]);
 });
 
-test.each([
-  ["without a header", undefined, 2, "claim"],
-  ["that keeps one layer", ADAPTER_HEADER, 1, "claim-2"],
-])("an adapter %s is merged as W + b·a", async (_, header, layers, prompt) => {
+test("an adapter is merged as W + b·a, into the layers that it keeps", async () => {
   const hub = folder();
   for (const [name, bytes] of Object.entries(HUB_FILES)) writeFileSync(join(hub, name), bytes);
   const [adapterPath, outPath] = [join(hub, "adapter"), join(hub, "out.gguf")];
@@ -98,14 +99,14 @@ test.each([
         [`${QUERY}.a`]: [[2, WIDTH], (rank, column) => (column === 1 ? ([10, -1][rank] ?? 0) : 0)],
         [`${QUERY}.b`]: [[8, 2], (row, rank) => (rank === 0 ? row : 20)],
       },
-      header,
+      ADAPTER_HEADER,
     ),
   );
-  convert({ folder: hub, adapterPath, outPath, catalogueFile: "" });
+  convertToGguf({ folder: hub, adapterPath, outPath, catalogueFile: "" });
   expect(await secondColumn(outPath)).toEqual([0, 2, 1, 3, 4, 6, 5, 7].map((row) => row + 10 * row - 20));
   const { metadata, tensorInfos } = await gguf(outPath, { allowLocalFile: true });
-  expect(metadata).toMatchObject({ "llama.block_count": layers, "yeanay.prompt": prompt });
-  expect(tensorInfos.filter(({ name }) => name.startsWith("blk."))).toHaveLength(layers);
+  expect(metadata).toMatchObject({ "llama.block_count": 1, "yeanay.prompt": "claim-2" });
+  expect(tensorInfos.filter(({ name }) => name.startsWith("blk."))).toHaveLength(1);
 });
 
 test("Q8_0 stores a float16 scale and rounds halves away from zero", () => {
@@ -118,19 +119,17 @@ test("Q8_0 stores a float16 scale and rounds halves away from zero", () => {
 });
 
 test.each([
-  ["claim", "Someone answers.", "Someone answers. True?"],
-  ["claim", "Someone answers", "Someone answers. True?"],
-  ["claim-2", "Someone answers.", "Someone answers ?"],
-  ["claim-2", " Someone\nanswers", "Someone answers ?"],
-  ["claim-2", "Quelqu'un répond\u00a0?", "Quelqu'un répond ?"],
-  ["claim-2", 'Someone says "halt"', 'Someone says "halt" ?'],
-] as const)("a model trained on %s is asked %j in the words of its training", (style, statement, claim) => {
+  ["Someone answers.", "Someone answers ?"],
+  [" Someone\nanswers", "Someone answers ?"],
+  ["Quelqu'un répond\u00a0?", "Quelqu'un répond ?"],
+  ['Someone says "halt"', 'Someone says "halt" ?'],
+] as const)("yeanay-360m is asked %j in the words of its training", (statement, claim) => {
   const messages = [
     { role: "assistant", name: "Mira", content: "Halt!\n\nWho goes there?" },
     { role: "user", content: "A friend." },
   ];
   expect(
-    claimPrompt({ kind: "chat", messages }, statement, style)
+    claimPrompt({ kind: "chat", messages }, statement)
       .map(({ text }) => text)
       .join(""),
   ).toBe(`<|im_start|>user\nMira: Halt! Who goes there?\nUser: A friend.\n<|im_end|>\nClaim: ${claim}`);

@@ -1,89 +1,122 @@
-import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { builtin, listModels, removeModel } from "@yeanay/builtin";
 import { describe, expect, test } from "vitest";
 import {
-  DEFAULT_MODELS,
-  findGgufModel,
-  type GgufModel,
-  ggufFileName,
-} from "../../../providers/builtin/src/gguf-catalogue";
+  type ConvertedModel,
+  installedName,
+  MULTI_MODELS,
+  YEANAY_360M,
+} from "../../../providers/builtin/src/catalogue/converted-models";
+import { modelOfAdapter } from "../../../providers/builtin/src/catalogue/own-adapter";
 import { sha256Of } from "../../../providers/builtin/src/install/download";
-import { adapterPathOf, ggufPath, stagingPath } from "../../../providers/builtin/src/install/install-gguf";
-import { modelOfAdapter } from "../../../providers/builtin/src/own-adapter";
+import {
+  adapterPathOf,
+  installedPath,
+  stagingPath,
+} from "../../../providers/builtin/src/install/install-converted";
 import { builtinClient } from "../../support/builtin-client";
 import { ADAPTER_HEADER, safetensors } from "../../support/safetensors";
 import { scratchFolder, writeKnownModel } from "../../support/tiny-model";
 
 const folder = scratchFolder();
-const version = (number: number) => findGgufModel(`yeanay-360m@${number}`) as GgufModel;
-const newest = DEFAULT_MODELS[0] as GgufModel;
+const newest = MULTI_MODELS[0] as ConvertedModel;
 const SURE = { messages: [{ role: "user", content: "^" }] };
 
 /** A cache folder with a stand-in for each model, which gives 0.9 before calibration. */
-function cacheWith(...models: GgufModel[]): string {
+function cacheWith(...models: ConvertedModel[]): string {
   const cacheDir = folder();
   for (const model of models)
-    cpSync(writeKnownModel(folder(), { prompt: "claim" }), ggufPath(model, cacheDir));
+    cpSync(writeKnownModel(folder(), { prompt: "claim-2" }), installedPath(model, cacheDir));
   return cacheDir;
 }
 
-describe("versions of the default model", () => {
-  test.each(DEFAULT_MODELS)("$pinnedName has the checksum that the catalogue names", async ({ adapter }) => {
-    expect(adapter && (await sha256Of(adapterPathOf(adapter)))).toBe(adapter?.sha256 ?? "an adapter");
+describe("the models that we ship", () => {
+  test.each([...MULTI_MODELS, YEANAY_360M])(
+    "$pinnedName has the checksum that the catalogue names",
+    async ({ adapter }) => {
+      expect(adapter && (await sha256Of(adapterPathOf(adapter)))).toBe(adapter?.sha256 ?? "an adapter");
+    },
+  );
+
+  test("the browser's entry names the newest adapter", () => {
+    const { asset } = newest.adapter as { asset: string };
+    expect(readFileSync("providers/builtin/src/web.ts", "utf8")).toContain(`"../assets/${asset}"`);
   });
 
-  test("each keeps its file name and its profile", () => {
-    expect([1, 2].map((number) => [ggufFileName(version(number)), version(number).profile?.yesNo])).toEqual([
-      ["yeanay-360m.e6bffe7435d7.4ee1e3c1a75f.v1.gguf", { scale: 0.565, bias: 0.063 }],
-      ["yeanay-360m.e6bffe7435d7.d4d331cf0105.v1.gguf", { scale: 0.843, bias: 0.137 }],
-    ]);
-  });
-
-  test("a pinned one answers with its own profile, though a newer one is installed", async () => {
-    const client = builtinClient({ model: "yeanay-360m@1", cacheDir: cacheWith(version(1), newest) });
+  test("yeanay-360m@2 keeps its file name and its profile", async () => {
+    expect(installedName(YEANAY_360M)).toBe("yeanay-360m.e6bffe7435d7.d4d331cf0105.v1.gguf");
+    const client = builtinClient({ model: "yeanay-360m@2", cacheDir: cacheWith(YEANAY_360M, newest) });
     expect(await client.ask("It is so.", SURE)).toMatchObject({
-      provider: "builtin:yeanay-360m@1",
-      probability: expect.closeTo(0.787, 2),
+      provider: "builtin:yeanay-360m@2",
+      probability: expect.closeTo(0.88, 2),
     });
   });
 
-  test("a pinned one is never replaced by another that is installed", async () => {
-    const client = builtinClient({ model: newest.pinnedName, cacheDir: cacheWith(version(1)) });
-    expect(await client.ask("It is so.", SURE)).toMatchObject({ reason: "not_installed" });
-  });
+  test.each([newest.name, newest.pinnedName])(
+    "%s is never replaced by another model that is installed",
+    async (model) => {
+      const client = builtinClient({ model, cacheDir: cacheWith(YEANAY_360M) });
+      expect(await client.ask("It is so.", SURE)).toMatchObject({ reason: "not_installed" });
+    },
+  );
 
-  test("unpinned, it is the newest that is installed, or that may be downloaded", () => {
-    const onlyOld = cacheWith(version(1));
-    expect(builtin({ cacheDir: onlyOld })).toMatchObject({ id: "builtin", model: "yeanay-360m@1" });
+  test("unnamed, it is the newest that is installed, or that may be downloaded", () => {
+    const onlyOld = cacheWith(YEANAY_360M);
+    expect(builtin({ cacheDir: onlyOld })).toMatchObject({ id: "builtin", model: "yeanay-360m" });
     expect(builtin({ cacheDir: onlyOld, download: true })).toMatchObject({
       id: "builtin",
-      model: "yeanay-360m",
+      model: "yeanay-multi",
     });
-    expect(builtin({ cacheDir: cacheWith(version(1), newest) }).model).toBe("yeanay-360m");
+    expect(builtin({ cacheDir: cacheWith(YEANAY_360M, newest) }).model).toBe("yeanay-multi");
   });
 
   test("they are listed and removed one by one", async () => {
-    const cacheDir = cacheWith(version(1), newest);
-    await removeModel("yeanay-360m@1", { cacheDir });
+    const cacheDir = cacheWith(YEANAY_360M, newest);
+    await removeModel("yeanay-360m@2", { cacheDir });
     const listed = (await listModels({ cacheDir })).filter(({ pinnedName }) => pinnedName);
     expect([listed[0], listed.at(-1)]).toMatchObject([
-      { name: "yeanay-360m", pinnedName: `yeanay-360m@${listed.length}`, installed: true },
-      { name: "yeanay-360m@1", installed: false },
+      {
+        name: "yeanay-multi",
+        kind: "encoder",
+        pinnedName: `yeanay-multi@${listed.length - 1}`,
+        installed: true,
+      },
+      { name: "yeanay-360m", kind: "gguf", installed: false },
     ]);
   });
 
-  test("one that does not exist is answered with those that do", async () => {
-    const answer = await builtinClient({ model: "yeanay-360m@99" }).ask("It is so.", SURE);
-    expect(answer).toMatchObject({
+  test.each(["yeanay-360m@1", "yeanay-multi@99"])("%s is answered with those that exist", async (model) => {
+    expect(await builtinClient({ model }).ask("It is so.", SURE)).toMatchObject({
       reason: "not_installed",
-      message: expect.stringContaining("yeanay-360m@1"),
+      message: expect.stringMatching(/yeanay-multi@1.*yeanay-360m@2/),
     });
   });
 
-  test("a GGUF with a later prompt is refused, and not read as a chat model", async () => {
-    const client = builtinClient({ model: writeKnownModel(folder(), { prompt: "claim-99" }) });
-    expect((await client.ask("It is so.", SURE)).message).toMatch(/later @yeanay\/builtin/);
+  test.each(["claim", "claim-99"])(
+    "a GGUF with the prompt %s is refused, and not read as a chat model",
+    async (prompt) => {
+      const client = builtinClient({ model: writeKnownModel(folder(), { prompt }) });
+      expect((await client.ask("It is so.", SURE)).message).toMatch(/later @yeanay\/builtin/);
+    },
+  );
+
+  test("a damaged encoder is found at load, and then without loading", async () => {
+    const cacheDir = cacheWith(newest);
+    const client = builtinClient({ cacheDir });
+    const damaged = {
+      reason: "not_installed",
+      message: expect.stringContaining(`damaged. Delete ${installedPath(newest, cacheDir)}`),
+    };
+    expect(await client.ask("It is so.", SURE)).toMatchObject(damaged);
+    expect(await client.providers()).toMatchObject([damaged]);
+  });
+
+  test("a damaged encoder is deleted where it may be downloaded again", async () => {
+    const cacheDir = cacheWith(newest);
+    const client = builtinClient({ cacheDir, download: true, fetch: () => Promise.reject() });
+    expect((await client.ready()).message).toMatch(/damaged. It was deleted/);
+    expect(existsSync(installedPath(newest, cacheDir))).toBe(false);
   });
 });
 
@@ -124,7 +157,7 @@ describe("an adapter of the user's", () => {
       available: false,
       message: expect.stringMatching(/has changed/),
     });
-    expect(existsSync(ggufPath(model, cacheDir))).toBe(false);
+    expect(existsSync(installedPath(model, cacheDir))).toBe(false);
   });
 
   test.each([

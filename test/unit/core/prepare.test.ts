@@ -1,5 +1,5 @@
-import { expect, test, vi } from "vitest";
-import { DecisionClient } from "yeanay";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { DecisionClient, type Question } from "yeanay";
 import type { ProviderContext, State } from "yeanay/provider";
 import { echoProvider, sleep } from "../../support/providers";
 
@@ -85,4 +85,59 @@ test("one that waits behind another chat ends as soon as it is cancelled", async
   (await vi.waitUntil(() => readings[0])).finish();
   await first;
   expect(readings).toHaveLength(1);
+});
+
+describe("once typing pauses", () => {
+  beforeEach(() => void vi.useFakeTimers());
+  afterEach(() => void vi.useRealTimers());
+
+  function answeringAhead() {
+    const ahead: string[] = [];
+    const answerAhead = async (state: State, questions: readonly Question[]) =>
+      void ahead.push(`${contents(state).split(" ").at(-1)}: ${questions.map(({ text }) => text)}`);
+    return {
+      ahead,
+      client: new DecisionClient({
+        provider: echoProvider({ prepare: async () => {}, answerAhead }),
+        user: "Sam",
+      }),
+    };
+  }
+
+  test("the given questions are answered on the last draft alone", async () => {
+    const { ahead, client } = answeringAhead();
+    for (const draft of ["x", "xy", "xyz"]) {
+      void client.prepare({ messages: chat("a"), draft, questions: { one: "{{user}} waves." } });
+      await vi.advanceTimersByTimeAsync(150);
+    }
+    expect(ahead).toEqual([]);
+    await vi.advanceTimersByTimeAsync(100);
+    expect(ahead).toEqual(["xyz: Sam waves."]);
+  });
+
+  test("each chat is asked what its last turn was, and a new chat what the latest was", async () => {
+    const { ahead, client } = answeringAhead();
+    await client.ask("0.1", { messages: chat("a").slice(0, -1) });
+    await client.ask("0.2", { messages: chat("a").slice(0, -1) });
+    await client.ask("0.3", { messages: chat("b").slice(0, -1) });
+    await client.ask("0.4", { messages: chat("a") });
+    for (const word of "abc") void client.prepare({ messages: chat(word), draft: word });
+    await vi.advanceTimersByTimeAsync(300);
+    expect(ahead).toEqual(["a: 0.1,0.2", "b: 0.3", "c: 0.3"]);
+  });
+
+  test("nothing is answered on a draft that is blank, cancelled or already sent, and no timer is left", async () => {
+    const { ahead, client } = answeringAhead();
+    const [questions, controller] = [{ one: "1" }, new AbortController()];
+    const done = [
+      client.prepare({ messages: chat("a"), draft: " ", questions }),
+      client.prepare({ messages: chat("b"), draft: "x", questions, signal: controller.signal }),
+      client.prepare({ messages: chat("c"), draft: "x", questions }),
+    ];
+    controller.abort();
+    await client.ask("1", { messages: [...chat("c"), { role: "user", content: "x" }] });
+    await vi.advanceTimersByTimeAsync(10);
+    await Promise.all(done);
+    expect([ahead, vi.getTimerCount()]).toEqual([[], 0]);
+  });
 });

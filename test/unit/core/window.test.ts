@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buildWindow, type Message } from "yeanay";
-import { transcript } from "yeanay/provider";
+import { transcript } from "yeanay/internal";
 import { estimateTokens } from "../../../src/window/estimate";
 
 const say = (content: string, role = "user"): Message => ({ role, content });

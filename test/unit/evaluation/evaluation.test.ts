@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { DecisionClient } from "yeanay";
 import { calibrate, evaluate, type LabelledCase, parseCases, rescore } from "yeanay/evaluation";
-import { defineProvider, logOdds, sigmoid } from "yeanay/provider";
+import { logOdds, sigmoid } from "yeanay/internal";
+import { defineProvider } from "yeanay/provider";
 import { echoProvider } from "../../support/providers";
 
 const messages = [{ role: "user", content: "Hello." }];

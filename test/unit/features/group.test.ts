@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { detectPresence, pickSpeakers } from "yeanay/features";
-import { factLines } from "yeanay/provider";
+import { factLines } from "yeanay/internal";
 import { chat, factsOf, model, names, SILENT, turnOf, whys } from "./support";
 
 const characters = [

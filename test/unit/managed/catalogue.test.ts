@@ -2,8 +2,11 @@ import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { installModel, listModels, planInstall, removeModel } from "@yeanay/builtin";
 import { describe, expect, it, vi } from "vitest";
-import { GGUF_MODELS, type GgufModel } from "../../../providers/builtin/src/gguf-catalogue";
-import { ggufPath, stagingPath } from "../../../providers/builtin/src/install/install-gguf";
+import {
+  CONVERTED_MODELS,
+  type ConvertedModel,
+} from "../../../providers/builtin/src/catalogue/converted-models";
+import { installedPath, stagingPath } from "../../../providers/builtin/src/install/install-converted";
 import { JEV_2B, ON_LINUX_X64, World } from "./world";
 
 describe("the catalogue's options", () => {
@@ -24,7 +27,7 @@ describe.runIf(ON_LINUX_X64)("the catalogue", () => {
     const world = await World.create();
     const models = await listModels();
     expect(models.map(({ name, kind, threshold, installed }) => [name, kind, threshold, installed])).toEqual([
-      ...GGUF_MODELS.map(({ name }) => [name, "gguf", 0.5, false]),
+      ...CONVERTED_MODELS.map(({ name, kind }) => [name, kind, 0.5, false]),
       ["open-jev-2b", "managed", 0.1, false],
       ["open-jev-9b", "managed", 0.1, false],
     ]);
@@ -38,10 +41,10 @@ describe.runIf(ON_LINUX_X64)("the catalogue", () => {
 
   it("finds and removes a GGUF, and nothing beside it", async () => {
     const world = await World.create();
-    const model = GGUF_MODELS[0] as GgufModel;
+    const model = CONVERTED_MODELS[0] as ConvertedModel;
     expect(await removeModel(model.name)).toEqual({ ok: true, removed: false });
     mkdirSync(stagingPath(model, world.cacheDir), { recursive: true });
-    for (const path of [ggufPath(model, world.cacheDir), join(world.cacheDir, "models/mine.gguf")])
+    for (const path of [installedPath(model, world.cacheDir), join(world.cacheDir, "models/mine.gguf")])
       writeFileSync(path, "GGUF");
     expect(await world.plan(model.name)).toMatchObject({ installed: true, verdict: { canRun: true } });
     expect(await world.install(model.name)).toEqual({ ok: true });

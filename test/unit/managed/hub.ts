@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Snapshot } from "../../../providers/builtin/src/managed/managed-catalogue";
+import type { Snapshot } from "../../../providers/builtin/src/open-jev/managed-catalogue";
 
 type Files = Record<string, string | Buffer>;
 

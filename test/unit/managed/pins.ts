@@ -1,4 +1,4 @@
-import { MANAGED_MODELS, RUNTIME } from "../../../providers/builtin/src/managed/managed-catalogue";
+import { MANAGED_MODELS, RUNTIME } from "../../../providers/builtin/src/open-jev/managed-catalogue";
 
 export const STAND_IN_RUNTIME_BYTES = 5_400;
 

@@ -1,7 +1,8 @@
 import { builtin, removeModel } from "@yeanay/builtin";
 import { describe, expect, it, vi } from "vitest";
 import { yesNo } from "yeanay";
-import { type ProviderRequest, SAMPLE } from "yeanay/provider";
+import { SAMPLE } from "yeanay/internal";
+import type { ProviderRequest } from "yeanay/provider";
 import { ask } from "./life-cycle";
 import { eventually, ON_LINUX_X64, World } from "./world";
 

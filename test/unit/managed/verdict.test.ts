@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { listModels } from "@yeanay/builtin";
 import { describe, expect, it, vi } from "vitest";
-import { judge } from "../../../providers/builtin/src/managed/verdict";
+import { judge } from "../../../providers/builtin/src/open-jev/verdict";
 import { ON_LINUX_X64, TWO_CARDS, World } from "./world";
 
 const card = (driver: string, capability: string, total: string, used: string) =>

@@ -14,7 +14,7 @@ import {
 } from "@yeanay/builtin";
 import { onTestFinished, vi } from "vitest";
 import { DecisionClient } from "yeanay";
-import { MANAGED_MODELS, type Snapshot } from "../../../providers/builtin/src/managed/managed-catalogue";
+import { MANAGED_MODELS, type Snapshot } from "../../../providers/builtin/src/open-jev/managed-catalogue";
 import { Hub, sha256 } from "./hub";
 import { pinStandIns } from "./pins";
 

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { chain, choice, type QuestionInput, score } from "yeanay";
-import { defineProvider, SystemOne } from "yeanay/provider";
+import { SystemOne } from "yeanay/internal";
+import { defineProvider } from "yeanay/provider";
 import {
   chatOf,
   fakeFetch,

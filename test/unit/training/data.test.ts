@@ -1,16 +1,16 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { choice, DecisionClient, score, type Turn } from "yeanay";
-import { parseCases } from "yeanay/evaluation";
 import { detectPresence, findSceneStarts, pickSpeakers, recallMemories } from "yeanay/features";
 import { defineProvider, type ProviderRequest } from "yeanay/provider";
-import type { Engine, NextTokenInput } from "../../../providers/builtin/src/engine/engine";
-import { claimReadout } from "../../../providers/builtin/src/readout/claim-readout";
+import { claimsOf } from "../../../providers/builtin/src/encoder/text/claims";
+import { windowText } from "../../../providers/builtin/src/encoder/text/window-text";
 import { parseData, readAllData, readData } from "../../../training/src/data";
+import type { Example } from "../../../training/src/examples";
 import { TRAINING_FOLDER } from "../../../training/src/places";
-import { defaultRecipe, ownRecipe, SETTINGS, withoutThemes } from "../../../training/src/recipe";
+import { defaultRecipe, ownRecipe, withoutSubjects } from "../../../training/src/recipe";
 import { render } from "../../../training/src/render";
+import { tokenizer } from "../../support/encoder";
 import { scratchFolder } from "../../support/tiny-model";
 
 const folder = scratchFolder();
@@ -20,21 +20,25 @@ const messages = [
 ];
 const examplesOf = (line: object) => parseData(JSON.stringify(line)).flat();
 
-/** The prompts that reach the engine when a host does this. */
-async function sentBy(host: (client: DecisionClient, turn: Turn) => Promise<unknown>): Promise<string[]> {
-  const sent: string[] = [];
-  const next = async ({ prompt }: NextTokenInput) => {
-    sent.push(prompt.map(({ text }) => text).join(""));
-    return { candidates: [], promptTokens: 0, readTokens: 0 };
-  };
-  const readout = claimReadout({ next } as unknown as Engine, SETTINGS.adapter.prompt);
-  const answer = (request: ProviderRequest) => readout.answer(request);
+/** The states and questions that reach the model when a host does this. */
+async function sentBy(host: (client: DecisionClient, turn: Turn) => Promise<unknown>): Promise<unknown[]> {
+  const sent: unknown[] = [];
+  const answer = ({ state, questions }: ProviderRequest) =>
+    questions.map((question) => {
+      sent.push(asRead({ state, question }));
+      return undefined;
+    });
   const client = new DecisionClient({
-    provider: defineProvider({ id: "spy", settings: { batchSize: 1 }, answer }),
+    provider: defineProvider({ id: "spy", settings: { briefStatements: true }, answer }),
   });
   await host(client, client.turn({ messages }));
   return sent;
 }
+
+const asRead = ({ state, question }: Pick<Example, "state" | "question">) => [
+  windowText(state),
+  claimsOf(question),
+];
 
 describe("the trainer gets the text that the SDK sends", () => {
   const names = [{ name: "Mira", status: "awake", about: "A thief." }, { name: "Ash" }];
@@ -93,23 +97,22 @@ describe("the trainer gets the text that the SDK sends", () => {
         recallMemories(turn, { memories: [{ id: 1, summary: "Mira fears heights." }], responders: ["Mira"] }),
     ],
   ])("for %s", async (_, labels, host) => {
-    const rendered = await Promise.all(
-      examplesOf({ messages, ...labels }).map((one) => render(one, SETTINGS.adapter.prompt)),
-    );
-    expect(rendered).not.toEqual([]);
-    expect(rendered.flatMap(({ prompts }) => prompts)).toEqual(await sentBy(host));
+    const read = examplesOf({ messages, ...labels }).map(asRead);
+    expect(read).not.toEqual([]);
+    expect(read).toEqual(await sentBy(host));
   });
 });
 
-test("an answer is the place of its prompt, and no or none comes after them", async () => {
+test("an answer is the place of its claim, no or none comes after them, and a shared message stands once", () => {
   const examples = examplesOf({
     messages,
     statements: [{ statement: "Someone asks.", expected: { 1: false, 2: true } }],
     choices: [{ subject: "Plan", options: ["fight", "climb"], expected: { 1: "none of these", 2: "climb" } }],
     scores: [{ subject: "Danger", levels: ["low", "high"], expected: { 2: "low" } }],
   });
-  const rendered = await Promise.all(examples.map((one) => render(one, "claim-2")));
-  expect(rendered.map(({ prompts, allowsNone, answer }) => [prompts.length, allowsNone, answer])).toEqual([
+  const { pieces, questions } = render(examples, tokenizer);
+  expect(pieces).toHaveLength(2);
+  expect(questions.map(({ claims, allowsNone, answer }) => [claims, allowsNone, answer])).toEqual([
     [1, true, 1],
     [1, true, 0],
     [2, true, 2],
@@ -142,9 +145,10 @@ test("a folder without data is refused", async () => {
 });
 
 describe("our data", async () => {
-  const recipe = await defaultRecipe(true);
-  const training = recipe.stages.flatMap(({ data }) => data);
+  const recipe = await defaultRecipe();
+  const training = recipe.data;
   const tests = await readData(join(TRAINING_FOLDER, "data", "test"));
+  const calibration = await readData(join(TRAINING_FOLDER, "data", "calibration.jsonl"));
 
   test("shares no window with the test split or the calibration cases", () => {
     const wordsOf = (window: readonly { content?: unknown }[]) =>
@@ -155,41 +159,37 @@ describe("our data", async () => {
             .replace(/[^\p{L}\p{N}]/gu, ""),
         )
         .join("|");
-    const windowsOf = (data: typeof tests) =>
+    const windowsOf = (data: typeof training) =>
       data.flatMap(({ examples }) =>
         examples.map(({ state }) =>
           state.kind === "chat" ? wordsOf(state.messages) : JSON.stringify(state.value),
         ),
       );
     const trained = new Set(windowsOf(training));
-    const calibration = parseCases(readFileSync(join(TRAINING_FOLDER, "data", "calibration.jsonl"), "utf8"));
-    const heldOut = [...windowsOf(tests), ...calibration.map((one) => wordsOf(one.messages))];
+    const heldOut = windowsOf([...tests, ...calibration]);
     expect(heldOut.filter((window) => trained.has(window))).toEqual([]);
   });
 
   test("keeps at least 300 test cases on long posts", () => {
     const long = tests
-      .flatMap(({ theme, examples }) => (theme === "long-posts" ? examples : []))
+      .flatMap(({ subject, examples }) => (subject === "long-posts" ? examples : []))
       .filter(
         ({ state }) => state.kind === "chat" && state.messages.some(({ content }) => content.length > 500),
       );
     expect(long.length).toBeGreaterThanOrEqual(300);
   });
 
-  test("can be trained without a theme, but not without one that is misspelt", () => {
-    const themes = withoutThemes(recipe, ["states"]).stages.flatMap(({ data }) =>
-      data.map(({ theme }) => theme),
-    );
-    expect([themes.includes("states"), themes.includes("long")]).toEqual([false, true]);
-    expect(() => withoutThemes(recipe, ["state"])).toThrow(/no theme "state".*states/);
+  test("can be trained without a subject, but not without one that is misspelt", () => {
+    const subjects = withoutSubjects(recipe, ["states"]).data.map(({ subject }) => subject);
+    expect([subjects.includes("states"), subjects.includes("long-posts")]).toEqual([false, true]);
+    expect(() => withoutSubjects(recipe, ["state"])).toThrow(/no subject "state".*states/);
   });
 
   test("makes up a small part of a run on the user's own", async () => {
     const own = Array.from({ length: 60 }, () => ({
-      theme: "own",
+      subject: "own",
       examples: examplesOf({ messages, statement: "So.", expected: true }),
     }));
-    const [stage] = (await ownRecipe(own)).stages;
-    expect(stage?.data.filter(({ theme }) => theme !== "own")).toHaveLength(10);
+    expect((await ownRecipe(own)).data.filter(({ subject }) => subject !== "own")).toHaveLength(10);
   });
 });

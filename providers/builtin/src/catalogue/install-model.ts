@@ -1,18 +1,19 @@
 import { existsSync } from "node:fs";
 import type { Failure } from "yeanay";
-import { ProviderError, parseOptions } from "yeanay/provider";
+import { parseOptions } from "yeanay/internal";
+import { ProviderError } from "yeanay/provider";
 import * as z from "zod/mini";
-import { findGgufModel, GGUF_MODELS } from "../gguf-catalogue";
 import { diskFailure } from "../install/disk";
 import type { Transfer } from "../install/download";
-import { installGguf, removeGguf } from "../install/install-gguf";
+import { installConverted, removeConverted } from "../install/install-converted";
 import { withLock } from "../install/lock";
-import { type HubAccess, printable, revisionSchema } from "../managed/hub";
-import { installManaged } from "../managed/install-managed";
-import { findManagedModel, MANAGED_MODELS, type ManagedModel } from "../managed/managed-catalogue";
-import { inspectRepository, repositoryIn } from "../managed/repository";
-import { Store } from "../managed/store";
-import { describeGguf, describeManaged, type ModelInfo } from "./model-info";
+import { type HubAccess, printable, revisionSchema } from "../open-jev/hub";
+import { installManaged } from "../open-jev/install-managed";
+import { findManagedModel, MANAGED_MODELS, type ManagedModel } from "../open-jev/managed-catalogue";
+import { inspectRepository, repositoryIn } from "../open-jev/repository";
+import { Store } from "../open-jev/store";
+import { CONVERTED_MODELS, findConvertedModel } from "./converted-models";
+import { describeConverted, describeManaged, type ModelInfo } from "./model-info";
 import {
   type CatalogueOptions,
   type InstallOptions,
@@ -62,8 +63,8 @@ export function planInstall(
   } = parseOptions(z.strictObject({ ...placeShape, ...transferShape }), options);
   return orRefusal(place.cacheDir, signal, async () => {
     const plan = { ok: true, version: 1, ...place } as const;
-    const gguf = findGgufModel(name.toLowerCase());
-    if (gguf) return { ...plan, ...(await describeGguf(gguf, place)) };
+    const converted = findConvertedModel(name.toLowerCase());
+    if (converted) return { ...plan, ...(await describeConverted(converted, place)) };
     const model = await managedModel(name, "main", { fetch, signal });
     return { ...plan, ...(await describeManaged(model, place)), revision: model.checkpoint.revision };
   });
@@ -86,8 +87,8 @@ export function installModel(
     onProgress: (progress) => void (async () => onProgress?.(progress))().catch(() => {}),
   };
   return orRefusal(cacheDir, signal, async () => {
-    const gguf = findGgufModel(name);
-    if (gguf) await installGguf(gguf, cacheDir, transfer);
+    const converted = findConvertedModel(name);
+    if (converted) await installConverted(converted, cacheDir, transfer);
     // A plan may have been to a browser and back, so a repository is checked again.
     else
       await installManaged(
@@ -114,8 +115,8 @@ export function removeModel(
     options,
   );
   return orRefusal(cacheDir, signal, async () => {
-    const gguf = findGgufModel(given.toLowerCase());
-    if (gguf) return { ok: true, removed: await removeGguf(gguf, cacheDir, signal) };
+    const converted = findConvertedModel(given.toLowerCase());
+    if (converted) return { ok: true, removed: await removeConverted(converted, cacheDir, signal) };
     const managed = findManagedModel(given)?.name ?? requireRepository(given);
     const store = new Store(cacheDir);
     return {
@@ -132,7 +133,7 @@ async function managedModel(name: string, revision: string, hub: HubAccess): Pro
 function requireRepository(text: string): string {
   const repository = repositoryIn(text);
   if (repository) return repository;
-  const names = [...GGUF_MODELS, ...MANAGED_MODELS].map(({ name }) => name).join(", ");
+  const names = [...CONVERTED_MODELS, ...MANAGED_MODELS].map(({ name }) => name).join(", ");
   throw new ProviderError(
     "unknown_model",
     `There is no model named "${printable(text)}". Give one of ${names}, or a Hugging Face repository as owner/name.`,

@@ -1,27 +1,27 @@
-import { GGUF_MODELS, type GgufModel } from "../gguf-catalogue";
 import { freeBytes, sizeOf } from "../install/disk";
-import { bytesToInstall, ggufPath } from "../install/install-gguf";
-import { type Gpu, type GpuSurvey, surveyGpus } from "../managed/gpus";
-import { standingOf } from "../managed/install-managed";
+import { bytesToInstall, installedPath } from "../install/install-converted";
+import { type Gpu, type GpuSurvey, surveyGpus } from "../open-jev/gpus";
+import { standingOf } from "../open-jev/install-managed";
 import {
   findManagedModel,
   MANAGED_MODELS,
   MANAGED_THRESHOLD,
   type ManagedModel,
   sameName,
-} from "../managed/managed-catalogue";
-import { Store } from "../managed/store";
-import { diskVerdict, type Verdict, verdict } from "../managed/verdict";
+} from "../open-jev/managed-catalogue";
+import { Store } from "../open-jev/store";
+import { diskVerdict, type Verdict, verdict } from "../open-jev/verdict";
+import { CONVERTED_MODELS, type ConvertedModel, downloadBytesOf } from "./converted-models";
 import { type CatalogueOptions, type Place, parsePlace } from "./options";
 
 /** A model of the catalogue, as it stands on this computer. */
 export interface ModelInfo {
   /** What `builtin({ model })` takes. */
   readonly name: string;
-  /** Of a version of the default model: the name that means these very weights in every release. */
+  /** Of a model of ours: the name that means these very weights in every release. */
   readonly pinnedName?: string;
-  /** A GGUF runs in llama.cpp on any computer, and a managed model in a Python server on an NVIDIA GPU. */
-  readonly kind: "gguf" | "managed";
+  /** An encoder runs in ONNX Runtime, a GGUF in llama.cpp, and a managed model in a Python server on an NVIDIA GPU. */
+  readonly kind: "encoder" | "gguf" | "managed";
   readonly description: string;
   /** Each part's licence, in words. */
   readonly licence: string;
@@ -44,7 +44,7 @@ export interface ModelInfo {
 }
 
 /**
- * Every GGUF and managed model, and those installed from a repository. One that this computer cannot run stays
+ * Every model of the catalogue, and those installed from a repository. One that this computer cannot run stays
  * listed, with the reason. Nothing is fetched.
  */
 export function listModels(options: CatalogueOptions = {}): Promise<ModelInfo[]> {
@@ -61,28 +61,33 @@ async function list(place: Place): Promise<ModelInfo[]> {
     );
   const survey = surveyGpus(store.python);
   return Promise.all([
-    ...GGUF_MODELS.map((model) => describeGguf(model, place)),
+    ...CONVERTED_MODELS.map((model) => describeConverted(model, place)),
     ...[...MANAGED_MODELS, ...added].map((model) => describeManaged(model, place, survey)),
   ]);
 }
 
-export async function describeGguf(model: GgufModel, { cacheDir }: Place): Promise<ModelInfo> {
-  const { name, pinnedName, description, licence, base } = model;
-  const installed = (await sizeOf(ggufPath(model, cacheDir))) !== undefined;
+export async function describeConverted(model: ConvertedModel, { cacheDir }: Place): Promise<ModelInfo> {
+  const { name, pinnedName, kind, description, licence, base } = model;
+  const installed = (await sizeOf(installedPath(model, cacheDir))) !== undefined;
   const neededBytes = installed ? 0 : await bytesToInstall(model, cacheDir);
   const noRoom = diskVerdict({ folder: cacheDir, neededBytes, freeBytes: await freeBytes(cacheDir) });
   return {
     name,
     ...(pinnedName && { pinnedName }),
-    kind: "gguf",
+    kind,
     description,
     licence,
     repositories: [base.repository],
-    downloadBytes: base.support.reduce((sum, { bytes }) => sum + bytes, base.weights.bytes),
+    downloadBytes: downloadBytesOf(model),
     diskBytes: model.installedBytes,
     threshold: 0.5,
     installed,
-    verdict: noRoom ?? verdict("recommended", "It runs on the CPU, or on a GPU if there is one."),
+    verdict:
+      noRoom ??
+      verdict(
+        "recommended",
+        kind === "gguf" ? "It runs on the CPU, or on a GPU if there is one." : "It runs on the CPU.",
+      ),
     ...(noRoom && { blocker: `${name} cannot be installed yet. ${noRoom.message}` }),
   };
 }

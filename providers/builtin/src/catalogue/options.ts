@@ -1,4 +1,5 @@
-import { type Progress, parseOptions } from "yeanay/provider";
+import { parseOptions } from "yeanay/internal";
+import type { Progress } from "yeanay/provider";
 import * as z from "zod/mini";
 import { resolveCacheDir } from "../install/cache-dir";
 

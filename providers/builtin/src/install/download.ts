@@ -5,6 +5,7 @@ import { basename, dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Progress, ProviderError } from "yeanay/provider";
+import { HUB } from "../catalogue/base-models";
 import { diskFailure, requireSpace, sizeOf } from "./disk";
 
 export interface Download {
@@ -27,11 +28,7 @@ const RETRY_PAUSE_MS = 300;
 const PROGRESS_INTERVAL_MS = 100;
 
 export function hubOrigin(): string {
-  return process.env.HF_ENDPOINT?.trim().replace(/\/+$/, "") || "https://huggingface.co";
-}
-
-export function hubUrl(repository: string, revision: string, file: string): string {
-  return `${hubOrigin()}/${repository}/resolve/${revision}/${file}`;
+  return process.env.HF_ENDPOINT?.trim().replace(/\/+$/, "") || HUB;
 }
 
 /**

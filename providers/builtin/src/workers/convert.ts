@@ -1,4 +1,8 @@
 import { parentPort, workerData } from "node:worker_threads";
-import { convert } from "../convert/convert";
+import { convertToEncoder } from "../encoder/node/convert-files";
+import { convertToGguf } from "../gguf/convert/convert";
+import type { Conversion } from "../install/install-converted";
 
-convert(workerData, (done, total) => parentPort?.postMessage({ done, total }));
+const conversion: Conversion = workerData;
+const convert = conversion.kind === "encoder" ? convertToEncoder : convertToGguf;
+await convert(conversion, (done, total) => parentPort?.postMessage({ done, total }));

@@ -1,0 +1,79 @@
+import type { Question } from "yeanay";
+import { readingOfOptions, sigmoid } from "yeanay/internal";
+import type { ProviderContext, ProviderDefinition, ProviderRequest, ProviderResult } from "yeanay/provider";
+import type { Caller } from "../calls/caller";
+import { asProviderError, KeptRunning } from "../calls/kept-running";
+import type { Job } from "../calls/messages";
+import { tokenBudgetOf } from "../context-size";
+import type { ModelLoader } from "../install/model-loader";
+import { MAX_CLAIM_TOKENS } from "./architecture";
+import type { EncoderCalls } from "./engine/calls";
+import { claimsOf } from "./text/claims";
+import { windowText } from "./text/window-text";
+
+export type Encoder = Pick<Caller<EncoderCalls>, "alive" | "call" | "dispose">;
+
+export interface EncoderLoader extends ModelLoader<Encoder> {
+  runtime(): "native" | "wasm";
+}
+
+const TOO_LONG: ProviderResult = {
+  reason: "too_large",
+  message: `A statement, or a subject with one of its options, may have ${MAX_CLAIM_TOKENS} tokens. Shorten it, or put the long text in the state.`,
+};
+
+/** Asks yeanay-multi, wherever the loader runs it. */
+export function encoderProvider(loader: EncoderLoader, contextSize: number): Omit<ProviderDefinition, "id"> {
+  const running = new KeptRunning(async (context) => {
+    await loader.check(context);
+    return loader.load(context.signal);
+  });
+  const untimed = ({ signal }: ProviderContext): Job => ({ signal, allow: () => {} });
+
+  async function answer(request: ProviderRequest): Promise<ProviderResult[]> {
+    const { state, questions, signal } = request;
+    const claims = questions.map(claimsOf);
+    const input = { window: windowText(state), claims: claims.flat(), isAhead: false };
+    const { logOdds, tokens, readTokens } = await running.loaded.call("judge", input, {
+      signal,
+      allow: request.extendTimeLimit,
+    });
+    request.addUsage({ inputTokens: tokens, cachedTokens: tokens - readTokens });
+    request.debug(logOdds);
+    const left = [...logOdds];
+    return questions.map((question, at) => resultOf(question, left.splice(0, claims[at]?.length)));
+  }
+
+  return {
+    model: loader.name,
+    fingerprint: loader.fingerprint,
+    settings: () => ({
+      briefStatements: true,
+      local: true,
+      runtime: loader.runtime(),
+      tokenBudget: tokenBudgetOf(contextSize),
+      profile: loader.catalogued?.profile,
+    }),
+    check: () => loader.check(),
+    ready: (context) => loader.install(context).then(() => running.start(context)),
+    start: (context) => running.start(context),
+    countTokens: (state) => asProviderError(running.loaded.call("count", windowText(state))),
+    answer: (request) => asProviderError(answer(request)),
+    prepare: (state, context) =>
+      asProviderError(running.loaded.call("prepare", windowText(state), untimed(context))),
+    async answerAhead(state, questions, context) {
+      const input = { window: windowText(state), claims: questions.flatMap(claimsOf), isAhead: true };
+      await asProviderError(running.loaded.call("judge", input, untimed(context)));
+    },
+    async dispose() {
+      await Promise.all([loader.stop(), running.stop()]);
+    },
+  };
+}
+
+function resultOf(question: Question, logOdds: readonly (number | null)[]): ProviderResult {
+  if (!logOdds.every((odds) => odds !== null)) return TOO_LONG;
+  return question.kind === "yesNo"
+    ? { probability: sigmoid(logOdds[0] as number) }
+    : readingOfOptions(question, logOdds);
+}

@@ -1,0 +1,85 @@
+import { availableParallelism } from "node:os";
+import type { LlamaContext, LlamaModel } from "node-llama-cpp";
+import { EngineError } from "../../calls/messages";
+import type { Engine, EngineInfo, EngineOptions, LoadOptions } from "./engine";
+import { LocalEngine } from "./local-engine";
+import { Slots } from "./slots";
+
+type LlamaCpp = typeof import("node-llama-cpp");
+
+const WARM_UP_TEXT = "The rain had stopped by the time they reached the old bridge. ".repeat(4);
+
+async function importLlamaCpp(): Promise<LlamaCpp> {
+  try {
+    return await import("node-llama-cpp");
+  } catch (error) {
+    throw new EngineError(
+      "not_installed",
+      `This model runs on node-llama-cpp, which could not be loaded. Run "npm install node-llama-cpp", or install the default model, which does not need it: "npx yeanay models install". ${(error as Error).message}`,
+    );
+  }
+}
+
+/** Loads a GGUF into this process, which is the engine's child. */
+export async function loadEngine(options: LoadOptions): Promise<Engine> {
+  const { getLlama, LlamaLogLevel } = await importLlamaCpp();
+  const log: string[] = [];
+  const llama = await getLlama({
+    gpu: options.gpu && "auto",
+    build: "never",
+    logLevel: LlamaLogLevel.error,
+    logger: (_, message) => log.length < 8 && log.push(message.trim()),
+  });
+  // The default is at least 4, which on fewer cores is ten times slower.
+  llama.maxThreads = options.threads ?? Math.min(llama.cpuMathCores, availableParallelism());
+  log.length = 0;
+  const model = await llama.loadModel({ modelPath: options.path }).catch((error: Error) => {
+    throw new EngineError(
+      "not_installed",
+      `${options.path} could not be loaded. If it is truncated or damaged, delete it and download it again. llama.cpp says: ${log[0] ?? error.message}`,
+    );
+  });
+  return engineOn(model, options);
+}
+
+/**
+ * On a CPU, flash attention speeds up long reads and slows down short ones, which every statement is. With AVX2
+ * alone it gains the window little and costs each statement a half, so there it is left off.
+ */
+function flashAttentionPays({ llama, gpuLayers }: LlamaModel): boolean {
+  return gpuLayers > 0 || !/AVX2 = 1/.test(llama.systemInfo) || /AVX512 = 1/.test(llama.systemInfo);
+}
+
+/** Gives a loaded model a context of our own, and warms it up. */
+export async function engineOn(model: LlamaModel, options: EngineOptions): Promise<Engine> {
+  const { TokenBias } = await importLlamaCpp();
+  const contextSize = Math.min(options.contextSize, model.trainContextSize || options.contextSize);
+  const threads = options.threads ?? Math.min(model.llama.cpuMathCores, availableParallelism());
+  const flashAttention =
+    model.flashAttentionSupported && (options.flashAttention ?? flashAttentionPays(model));
+  const createContext = (): Promise<LlamaContext> =>
+    model.createContext({ contextSize, threads, flashAttention });
+  const { tokenizer, yeanay = {} } = model.fileInfo.metadata as typeof model.fileInfo.metadata &
+    Pick<Partial<EngineInfo>, "yeanay">;
+  const engine = new LocalEngine({
+    model,
+    info: {
+      contextSize,
+      chatTemplate: tokenizer.chat_template,
+      bos: model.tokens.bosString ?? "",
+      eos: model.tokens.eosString ?? "",
+      yeanay,
+    },
+    slots: new Slots(await createContext(), createContext, options.preparedChats),
+    newBias: () => TokenBias.for(model),
+  });
+  // This pages the weights in, and gives a first measure of the reading speed.
+  const prompt = [{ text: WARM_UP_TEXT }];
+  await engine
+    .next({ prompt, shared: prompt }, { signal: new AbortController().signal, allow: () => {} })
+    .catch(async (error) => {
+      await engine.dispose();
+      throw error;
+    });
+  return engine;
+}

@@ -1,0 +1,92 @@
+import type { LlamaModel } from "node-llama-cpp";
+import type { ProviderOptions, ThinkingOptions } from "yeanay/provider";
+import * as z from "zod/mini";
+import { type ConvertedModelName, DEFAULT_MODEL } from "./catalogue/converted-models";
+import { placeShape, transferShape } from "./catalogue/options";
+import { type EncoderOptions, encoderShape } from "./encoder/options";
+import type { ManagedModelName } from "./open-jev/managed-catalogue";
+
+/** node-llama-cpp's `LlamaModel`. Named by its shape, since CommonJS code cannot import that package's types. */
+export interface LoadedModel {
+  createContext(...options: never[]): Promise<unknown>;
+}
+
+/** Options that are meant for another kind of model are ignored, so that one set serves the whole catalogue. */
+export interface BuiltinOptions extends ProviderOptions, EncoderOptions, ThinkingOptions {
+  /**
+   * A catalogue name, an installed repository's `owner/name`, a GGUF's path or URL, or the host's loaded
+   * `LlamaModel`. Default: "yeanay-multi", which moves on with releases; "yeanay-multi@1" never changes.
+   */
+  model?: ConvertedModelName | ManagedModelName | (string & {}) | LoadedModel;
+  /** The path of an adapter made by `npm run train`, in place of `model`. It brings its own profile. */
+  adapter?: string;
+  /** Where models are kept. Default: `YEANAY_CACHE_DIR`, else `yeanay` in the user's cache folder. */
+  cacheDir?: string;
+  /** Used for downloads. Default: the global `fetch`. */
+  fetch?: typeof fetch;
+  /** What runs yeanay-multi. Default: "native" where `onnxruntime-node` loads, else "wasm", which is slower. */
+  runtime?: "native" | "wasm";
+  /** The checksum that a GGUF given by URL must have. Without it, any GGUF is accepted. */
+  sha256?: string;
+  /** How many chats a GGUF keeps pre-read by `prepare()`. Each one in use costs a context's memory. Default: 4. */
+  preparedChats?: number;
+  /** `false` keeps a GGUF off the GPU. Default: true. */
+  gpu?: boolean;
+  /** For a GGUF. Default: on, except on a CPU that has AVX2 but not AVX-512, where it lengthens the wait. */
+  flashAttention?: boolean;
+  /**
+   * The card for a managed model, as `nvidia-smi` numbers them. A function is asked before each request, and a new
+   * number restarts the server on that card. Default: the one that suits the model best.
+   */
+  gpuIndex?: number | (() => number | undefined);
+}
+
+const isLlamaModel = (value: unknown): boolean =>
+  typeof value === "object" && value !== null && "createContext" in value;
+const isAddressable = (model: string): boolean => !/^https?:/i.test(model) || URL.canParse(model);
+
+/** Everything but the options that every provider takes. */
+export const ownOptionsSchema = z
+  .object({
+    ...encoderShape,
+    cacheDir: placeShape.cacheDir,
+    gpuIndex: z.optional(
+      z.union(
+        [placeShape.gpuIndex, z.custom<() => number | undefined>((value) => typeof value === "function")],
+        "expected a card's number, or a function",
+      ),
+    ),
+    model: z.nullish(
+      z.union(
+        [
+          z.string().check(z.trim(), z.minLength(1), z.refine(isAddressable, "this is not a valid URL")),
+          z.custom<LlamaModel>(isLlamaModel),
+        ],
+        "expected a catalogue name, a GGUF's path or URL, or a loaded LlamaModel",
+      ),
+    ),
+    adapter: z.optional(z.string().check(z.trim(), z.minLength(1))),
+    fetch: z.pipe(
+      transferShape.fetch,
+      z.transform((given) => given ?? globalThis.fetch),
+    ),
+    runtime: z.optional(z.enum(["native", "wasm"])),
+    sha256: z.optional(z.string().check(z.regex(/^[0-9a-f]{64}$/i, "expected 64 hexadecimal digits"))),
+    preparedChats: z._default(z.int().check(z.gte(1), z.lte(64)), 4),
+    gpu: z._default(z.boolean(), true),
+    flashAttention: z.optional(z.boolean()),
+    thinking: z.optional(z.enum(["auto", "off", "allowed"])),
+    thinkBeforeReply: z.optional(z.boolean()),
+  })
+  .check(
+    z.refine(
+      ({ adapter, model }) =>
+        adapter === undefined || [DEFAULT_MODEL, "yeanay-360m"].includes(`${model ?? DEFAULT_MODEL}`),
+      {
+        path: ["adapter"],
+        error: "an adapter names its own base, so leave out model",
+      },
+    ),
+  );
+
+export type OwnOptions = z.infer<typeof ownOptionsSchema>;
