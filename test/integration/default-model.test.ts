@@ -1,6 +1,8 @@
 import { builtin } from "@yeanay/builtin";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { choice, DecisionClient } from "yeanay";
+import { choice, DecisionClient, score } from "yeanay";
+import { detectPresence } from "yeanay/features";
+import { builtinClient, enginePids } from "../support/builtin-client";
 
 const client = new DecisionClient({ provider: builtin({ download: true }), char: "Mira", user: "Sam" });
 const opening = [{ role: "assistant", content: "A bandit steps onto the road and demands your purse." }];
@@ -41,8 +43,8 @@ test.each([
   });
 });
 
-test("the first version still runs, in its own prompt", async () => {
-  const provider = builtin({ model: "yeanay-360m@1", download: true });
+test("yeanay-360m@2 still runs, in its own prompt", async () => {
+  const provider = builtin({ model: "yeanay-360m@2", download: true });
   expect(await client.register(provider).ready({ provider })).toEqual({ available: true });
   const answers = [ATTACK, PAY].map((text) => client.ask(FIGHT, { ...saying(text), provider }));
   expect(await Promise.all(answers)).toMatchObject([{ yes: true }, { status: "answered", yes: false }]);
@@ -56,21 +58,107 @@ test("routes a request", async () => {
   expect(answer).toMatchObject({ choice: "a refund", basis: "calibrated" });
 });
 
-test("reads the window once, and after prepare() hardly at all", async () => {
-  const statements = { fight: FIGHT, pay: "Someone pays in the latest message." };
-  await client.ask(FIGHT, { state: "Something else." });
-  const cold = await client.decide(statements, saying(ATTACK));
-  await client.ask(FIGHT, { state: "Something else." });
-  await client.prepare({ messages: opening, draft: ATTACK });
-  const prepared = await client.decide(statements, saying(ATTACK));
-  expect(cold).toMatchObject({
-    fight: { tokens: expect.toSatisfy((n) => n > 35) },
-    pay: { tokens: expect.toSatisfy((n) => n < 15) },
+test.each([
+  [
+    "French",
+    "Je dégaine mon épée et je l'attaque.",
+    "Je lui tends ma bourse et lui souhaite une bonne journée.",
+  ],
+  ["Japanese", "僕は剣を抜いて彼に斬りかかった。", "僕は財布を渡して、良い一日をと言った。"],
+  ["Russian", "Я выхватываю меч и нападаю на него.", "Я отдаю ему кошелёк и желаю хорошего дня."],
+])("reads %s", async (_, attack, pay) => {
+  const answers = await Promise.all([attack, pay].map((text) => client.ask(FIGHT, saying(text))));
+  expect(answers).toMatchObject([{ yes: true }, { status: "answered", yes: false }]);
+});
+
+test("answers scores, JSON states and a feature's facts", async () => {
+  const review = { product: "kettle", review: "It leaked on the first day. Awful, I want my money back." };
+  const answers = await client.decide(
+    {
+      mood: score("Sentiment of the review", ["negative", "neutral", "positive"]),
+      leaks: "Is the kettle faulty?",
+    },
+    { state: review },
+  );
+  expect(answers).toMatchObject({ mood: { level: "negative" }, leaks: { yes: true } });
+  const messages = [
+    {
+      role: "assistant",
+      name: "Narrator",
+      content: "Dorn sits down beside you. Ash is still far away, at sea.",
+    },
+  ];
+  const presence = await detectPresence(client.turn({ messages }), {
+    characters: [{ name: "Dorn" }, { name: "Ash" }],
   });
-  expect(prepared.fight).toMatchObject({
-    tokens: expect.toSatisfy((n) => n < 20),
-    probability: expect.closeTo(cold.fight.probability ?? -1, 1),
-  });
+  expect(presence.present.map(({ name }) => name)).toEqual(["Dorn"]);
+});
+
+test("an answer is the same to the bit, whatever is asked beside it and whether or not it was prepared", async () => {
+  const alone = await builtinClient({}).ask(FIGHT, { ...saying(ATTACK), char: "Mira", user: "Sam" });
+  const other = builtinClient({ threads: 2 }, { char: "Mira", user: "Sam" });
+  await other.prepare({ messages: opening, draft: "I dr" });
+  const { fight } = await other.decide(
+    {
+      long: `Someone pays ${"a very large sum, ".repeat(5)}in the latest message.`,
+      fight: FIGHT,
+      mood: choice("Mood", ["calm", "angry"]),
+    },
+    saying(ATTACK),
+  );
+  expect(fight.probability).toBe(alone.probability ?? "an answer");
+});
+
+test("after prepare() only the new message is read, and after a pause on the final draft nothing", async () => {
+  const messages = [{ role: "assistant", content: "The road winds on through the hills. ".repeat(30) }];
+  const send = (content: string) => client.ask(FIGHT, { messages: [...messages, { role: "user", content }] });
+  await client.prepare({ messages });
+  expect(await send(ATTACK)).toMatchObject({ tokens: expect.toSatisfy((n) => n < 30) });
+  await client.prepare({ messages, draft: PAY });
+  expect(await send(`${PAY} `)).toMatchObject({ tokens: 0 });
+});
+
+test("a window many times the base's own length is read whole", async () => {
+  const wide = builtinClient({ contextSize: 8_192, threads: 2 }, { depth: 200 });
+  const filler = Array.from({ length: 40 }, (_, at) => ({
+    role: at % 2 ? "user" : "assistant",
+    content: `Mile ${at}. ${"The road winds on through the hills. ".repeat(10)}`,
+  }));
+  const first = (content: string) =>
+    wide.ask("Someone owns a parrot.", { messages: [{ role: "user", content }, ...filler] });
+  const [parrot, none] = [await first("My parrot is called Biscuit."), await first("My boots are wet.")];
+  expect(parrot).toMatchObject({ tokens: expect.toSatisfy((n) => n > 4_000) });
+  expect(parrot.probability).toBeGreaterThan(none.probability ?? 1);
+});
+
+test("a statement past the limit is refused alone", async () => {
+  expect(await client.decide({ long: "It rains. ".repeat(400), fight: FIGHT }, saying(ATTACK))).toMatchObject(
+    {
+      long: { reason: "too_large" },
+      fight: { yes: true },
+    },
+  );
+});
+
+test("WebAssembly gives the native engine's answers, and providers() says which runs", async () => {
+  const [native, wasm] = [builtinClient({}), builtinClient({ runtime: "wasm", threads: 2 })];
+  const { probability } = await native.ask(FIGHT, saying(ATTACK));
+  expect((await wasm.ask(FIGHT, saying(ATTACK))).probability).toBeCloseTo(probability ?? -1, 1);
+  expect([...(await native.providers()), ...(await wasm.providers())]).toMatchObject([
+    { runtime: "native" },
+    { runtime: "wasm" },
+  ]);
+});
+
+test("a crash costs the turn in flight, and the next one is answered", async () => {
+  const others = enginePids();
+  const crashing = builtinClient({});
+  await crashing.ready();
+  const [pid] = enginePids().filter((each) => !others.includes(each)) as [number];
+  const lost = crashing.ask(FIGHT, saying(ATTACK));
+  process.kill(pid, "SIGKILL");
+  expect(await lost).toMatchObject({ reason: "server_error" });
+  expect(await crashing.ask(FIGHT, saying(ATTACK))).toMatchObject({ yes: true });
 });
 
 test("a stock chat model is read through its own template", async () => {

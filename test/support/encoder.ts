@@ -15,10 +15,11 @@ const CONTROLS = [
 ];
 const PRINTABLE = Array.from({ length: 94 }, (_, at) => String.fromCharCode(33 + at));
 export const TOKENS = [...CONTROLS, "▁", ...PRINTABLE, "▁word", "▁wo", "rd", "▁Mira", "▁Sam"];
+const tokens = `${TOKENS.join("\n")}\n`;
 const scores = Float32Array.from(TOKENS, () => -1);
 
 /** Knows a few words, and spells the rest. */
-export const tokenizer = new Tokenizer({ tokens: TOKENS, scores });
+export const tokenizer = new Tokenizer({ tokens, scores });
 export const spelt = (ids: readonly number[]) =>
   ids
     .map((id) => TOKENS[id])
@@ -37,7 +38,7 @@ export function sourceOf(bytes: Uint8Array): ByteSource {
 export async function standInFile(): Promise<Buffer> {
   const blocks: Uint8Array[] = [];
   const file = new ModelWriter((bytes) => blocks.push(bytes));
-  await file.append("tokens", Buffer.from(TOKENS.join("\n")));
+  await file.append("tokens", Buffer.from(tokens));
   await file.append("scores", bytesOf(scores));
   await file.append(
     "embeddings",

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import type { AnsweredChoice } from "yeanay";
 import { MDEBERTA } from "../../providers/builtin/src/catalogue/base-models";
 import { Tokenizer, vocabularyIn } from "../../providers/builtin/src/encoder/text/tokenizer";
 import { downloadBase } from "../../providers/builtin/src/install/install-converted";
@@ -88,13 +89,14 @@ test.each(["native", "wasm"] as const)("the %s engine gives the trainer's probab
     builtinClient({ adapter, cacheDir, runtime }),
     examples.map((one) => ({ subject: "", examples: [one] })),
   );
-  const engine = results.map(({ answer }) =>
-    "rawProbability" in answer
-      ? [answer.rawProbability, 1 - answer.rawProbability]
-      : Object.values<number>((answer as { rawProbabilities: Record<string, number> }).rawProbabilities),
-  );
-  const gaps = trainer.map((each, at) =>
-    Math.max(...each.map((p, index) => Math.abs(p - (engine[at]?.[index] as number)))),
+  const engine = results.map(({ answer }) => {
+    if ("rawProbability" in answer) return [answer.rawProbability];
+    // A score is not calibrated, and so has no raw probabilities.
+    const { rawProbabilities, probabilities } = answer as AnsweredChoice;
+    return Object.values<number>(rawProbabilities ?? probabilities);
+  });
+  const gaps = engine.map((each, at) =>
+    Math.max(...each.map((p, index) => Math.abs(p - (trainer[at]?.[index] as number)))),
   );
   expect([data.length, gaps.length]).toEqual([subjects.length, examples.length]);
   // Rounding to 8 bits shows most where the model is unsure.

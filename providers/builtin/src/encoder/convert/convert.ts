@@ -24,17 +24,17 @@ export async function convertEncoder(
 ): Promise<void> {
   const file = new ModelWriter(write);
   const { tokens, scores } = vocabularyIn(tokenizerJson);
-  await file.append("tokens", new TextEncoder().encode(tokens.join("\n")));
+  await file.append("tokens", new TextEncoder().encode(tokens));
   await file.append("scores", bytesOf(scores));
   const layerBytes = 12 * WIDTH * WIDTH;
-  const total = tokens.length * WIDTH + LAYERS * layerBytes;
+  const total = scores.length * WIDTH + LAYERS * layerBytes;
   let done = 0;
   const advance = (bytes: number): void => {
     done += bytes;
     onProgress(done, total);
   };
-  for (let row = 0; row < tokens.length; row += ROWS_AT_ONCE) {
-    const codes = new Int8Array(Math.min(ROWS_AT_ONCE, tokens.length - row) * WIDTH);
+  for (let row = 0; row < scores.length; row += ROWS_AT_ONCE) {
+    const codes = new Int8Array(Math.min(ROWS_AT_ONCE, scores.length - row) * WIDTH);
     // The rows are normalised next, which makes their scales needless.
     quantizeRows(base.read(EMBEDDINGS, row * WIDTH, codes.length), WIDTH, 127, codes);
     await file.append("embeddings", bytesOf(codes));

@@ -79,7 +79,7 @@ export class EncoderEngine {
   ): Promise<EncoderEngine> {
     const file = await ModelFile.open(source);
     const network = await Network.load(runtime, file, options.threads);
-    const tokens = new TextDecoder().decode(file.read("tokens")).split("\n");
+    const tokens = new TextDecoder().decode(file.read("tokens"));
     const tokenizer = new Tokenizer({ tokens, scores: new Float32Array(file.read("scores").buffer) });
     const engine = new EncoderEngine(tokenizer, network, options);
     const window = { messages: [{ role: "user", spans: [{ text: WARM_UP.repeat(3) }] }] };

@@ -14,7 +14,7 @@ interface Reading {
 }
 
 /** The share of the memory that windows keep once they have been asked about, for a turn's later rounds. */
-const ASKED_SHARE = 1 / 8;
+const ASKED_SHARE = 1 / 16;
 
 export function sightsKey(sights: readonly Sight<ReadPiece>[]): string {
   return sights.map(({ piece, relation }) => `${piece.serial}.${relation}`).join();

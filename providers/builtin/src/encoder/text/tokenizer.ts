@@ -1,3 +1,6 @@
+import { LRUCache } from "lru-cache";
+import { TokenIds } from "./token-ids";
+
 export const START_TOKEN = 1;
 export const END_TOKEN = 2;
 const FIRST_BYTE_TOKEN = 4;
@@ -5,13 +8,15 @@ const FIRST_BYTE_TOKEN = 4;
 const FIRST_TEXT_TOKEN = FIRST_BYTE_TOKEN + 256;
 
 const WORD_START = "▁";
+const RECENT_CHARACTERS = 200_000;
 const LONGEST_TOKEN = 16;
 /** Below every real token's log-probability, so that bytes are the last resort. */
 const UNKNOWN_SCORE = -100;
 
 /** A unigram vocabulary: each token's text and log-probability, by id. */
 export interface Vocabulary {
-  readonly tokens: readonly string[];
+  /** Each with a line break after it. */
+  readonly tokens: string;
   readonly scores: Float32Array;
 }
 
@@ -20,21 +25,31 @@ export interface Vocabulary {
  * "[SEP]" in a message into the control token.
  */
 export class Tokenizer {
-  readonly #ids = new Map<string, number>();
+  readonly #ids: TokenIds;
   readonly #scores: Float32Array;
+  /** A window is counted and then read, and most of it was in the turn before. */
+  readonly #recent = new LRUCache<string, readonly number[]>({
+    maxSize: RECENT_CHARACTERS,
+    sizeCalculation: (_, text) => text.length + 50,
+  });
   readonly #utf8 = new TextEncoder();
 
   constructor({ tokens, scores }: Vocabulary) {
     this.#scores = scores;
-    for (let id = FIRST_TEXT_TOKEN; id < tokens.length; id++) {
-      const token = tokens[id] as string;
-      if (!token.includes("<extra_id_")) this.#ids.set(token, id);
-    }
+    this.#ids = new TokenIds(
+      tokens,
+      scores.length,
+      (id, token) => id >= FIRST_TEXT_TOKEN && !token.includes("<extra_id_"),
+    );
   }
 
-  encode(text: string): number[] {
+  encode(text: string): readonly number[] {
+    const known = this.#recent.get(text);
+    if (known) return known;
     const words = text.normalize("NFKC").split(/[\s\p{Cc}\u200b-\u200f\u2581]+/u);
-    return words.flatMap((word) => (word ? this.#likeliestCut(WORD_START + word) : []));
+    const ids = words.flatMap((word) => (word ? this.#likeliestCut(WORD_START + word) : []));
+    this.#recent.set(text, ids);
+    return ids;
   }
 
   #likeliestCut(word: string): number[] {
@@ -73,7 +88,7 @@ export class Tokenizer {
 export function vocabularyIn(tokenizerJson: string): Vocabulary {
   const entries: [string, number][] = JSON.parse(tokenizerJson).model.vocab;
   return {
-    tokens: entries.map(([token]) => token),
+    tokens: entries.map(([token]) => `${token}\n`).join(""),
     scores: Float32Array.from(entries, ([, score]) => score),
   };
 }
