@@ -10,10 +10,8 @@ const providerFolder = (name: string): string => `providers/${name}/src`;
 // The providers are entries here too, because npm cannot install a workspace from a git URL.
 const portable = {
   index: "src/index.ts",
-  ...entries(
-    (name) => `src/${name}`,
-    ["provider", "internal", "features", "evaluation", "testing", "ai-sdk"],
-  ),
+  ...entries((name) => `src/${name}`, ["provider", "internal", "features", "evaluation", "testing"]),
+  ...entries((name) => `src/integrations/${name}`, ["ai-sdk"]),
   ...entries(providerFolder, ["openai-compatible", "typesafe", "openrouter", "systemone"]),
 };
 const builtin = entries(providerFolder, ["builtin"]);

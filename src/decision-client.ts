@@ -1,14 +1,14 @@
 import * as z from "zod/mini";
 import { BaseClient } from "./client/base-client";
 import { type BaseClientOptions, withDefaults } from "./client/options";
-import { parseOptions } from "./questions/parse";
-import { AnswerCache, type CacheOptions, type CacheStore } from "./turn/cache";
-import { Chat } from "./turn/chat";
+import { AnswerCache, type CacheOptions, type CacheStore } from "./turn/cache/answer-cache";
+import { TemplateCache } from "./turn/cache/template-cache";
 import { parseTurnOptions, type TurnDefaults, type TurnOptions, turnDefaultsShape } from "./turn/options";
-import { type TurnServices, toSetting } from "./turn/setting";
-import { Stage } from "./turn/stage";
-import { TemplateCache } from "./turn/template-cache";
-import { StagedTurn, type Turn } from "./turn/turn";
+import { ChatTurn, type Turn } from "./turn/turn";
+import { type TurnServices, toTurnInputs } from "./turn/turn-inputs";
+import { TurnMessages } from "./turn/turn-messages";
+import { TurnPhase } from "./turn/turn-phase";
+import { parseOptions } from "./validation/parse";
 
 export interface ClientOptions extends BaseClientOptions, TurnDefaults {
   /**
@@ -33,13 +33,15 @@ export class DecisionClient extends BaseClient {
     this.#services = {
       cache: new AnswerCache(cache),
       templates: new TemplateCache(),
-      route: (provider) => this.route(provider),
+      dispatcher: (provider) => this.dispatcher(provider),
     };
   }
 
   /** Starts a turn of a chat. It asks nothing until something is rendered or a feature is run. */
   turn(options: TurnOptions): Turn {
     const parsed = withDefaults({ ...this.defaults, ...this.#turnDefaults }, parseTurnOptions(options));
-    return new StagedTurn(new Stage(toSetting(parsed, this.#services), new Chat(parsed.messages)));
+    return new ChatTurn(
+      new TurnPhase(toTurnInputs(parsed, this.#services), new TurnMessages(parsed.messages)),
+    );
   }
 }

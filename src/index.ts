@@ -5,12 +5,13 @@
  */
 export type { ProviderInfo } from "./client/base-client";
 export { type ChainOptions, chain, type Provider, type ProviderChain } from "./client/chain";
+export type { Availability } from "./client/dispatcher";
 export type { ClientEvents, DebugEntry } from "./client/events";
 export type { AskOptions, CallDefaults, CallOptions, PrepareOptions, ProviderChoice } from "./client/options";
-export type { Availability, Phase } from "./client/route";
 export type { TestReport } from "./client/self-test";
 export { type ClientOptions, DecisionClient } from "./decision-client";
 export type { CalibrationProfile } from "./policy/calibration";
+export type { Phase } from "./policy/deferring";
 export type {
   Answer,
   AnsweredChoice,
@@ -24,7 +25,6 @@ export type {
   YesNoAnswer,
 } from "./questions/answer";
 export { type ChoiceOptions, choice, score, type YesNoOptions, yesNo } from "./questions/builders";
-export { type ErrorCode, YeanayError } from "./questions/errors";
 export {
   type ChoiceOption,
   type ChoiceQuestion,
@@ -40,13 +40,14 @@ export type { Character, Macro, MacroValue } from "./template/context";
 export type { Diagnostic, DiagnosticCode, Place } from "./template/diagnostic";
 export { lint } from "./template/lint";
 export type { Delimiters } from "./template/syntax";
-export type { CacheOptions, CacheStore } from "./turn/cache";
+export type { CacheOptions, CacheStore } from "./turn/cache/answer-cache";
 export type { TurnDefaults, TurnOptions } from "./turn/options";
+export type { Plan, PlanAnswers } from "./turn/plan";
 export type { HeldBy, StatementReport, StatementStatus } from "./turn/report";
-export type { Snapshot } from "./turn/snapshot";
+export type { Snapshot } from "./turn/snapshot/snapshot";
 export type { BranchReport, Trial } from "./turn/trial";
 export type { TemplateInput, Turn } from "./turn/turn";
-export type { Plan, PlanAnswers } from "./turn/turn-plan";
+export { type ErrorCode, YeanayError } from "./validation/errors";
 export { buildWindow, type MessageWindow, type WindowOptions } from "./window/build-window";
 export type { Message, MessagePart, WindowMessage } from "./window/message";
 export type { Json, JsonObject } from "./window/state";

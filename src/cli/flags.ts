@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
-import { YeanayError } from "../questions/errors";
+import { YeanayError } from "../validation/errors";
 
 export type Parent = Pick<Command, "command">;
 

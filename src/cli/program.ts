@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "@commander-js/extra-typings";
 import { version } from "../../package.json";
-import { YeanayError } from "../questions/errors";
+import { YeanayError } from "../validation/errors";
 import { askCommand } from "./commands/ask";
 import { calibrateCommand, evalCommand } from "./commands/evaluate";
 import { explainCommand } from "./commands/explain";

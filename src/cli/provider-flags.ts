@@ -1,7 +1,7 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { type CalibrationProfile, profileSchema } from "../policy/calibration";
 import type { DecisionProvider } from "../provider/contract";
-import { check } from "../questions/parse";
+import { check } from "../validation/parse";
 import { type Parent, toNumber, toPairs, toShare, usageError, withoutUndefined } from "./flags";
 import { FACTORIES, loadProvider, type ProviderName } from "./load-provider";
 import { parseJson, readWith } from "./read-text";

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { isObject } from "../questions/is-object";
-import { check } from "../questions/parse";
+import { isObject } from "../validation/is-object";
+import { check } from "../validation/parse";
 import type { Message } from "../window/message";
 import { parseJson, readWith } from "./read-text";
 

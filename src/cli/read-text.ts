@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import { YeanayError } from "../questions/errors";
+import { YeanayError } from "../validation/errors";
 
 const MAX_FILE_MB = 256;
 

@@ -1,13 +1,13 @@
-import { EventEmitter } from "eventemitter3";
 import { type Answer, type AnswerTo, unanswered } from "../questions/answer";
 import { toQuestion } from "../questions/builders";
-import { optionError } from "../questions/errors";
 import { withNames, withWrittenOutcomes } from "../questions/names";
-import { functionSchema, parseOptions } from "../questions/parse";
 import type { Question, QuestionInput } from "../questions/question";
+import { optionError } from "../validation/errors";
+import { functionSchema, parseOptions } from "../validation/parse";
 import { DEFAULT_DEPTH, recentMessages } from "../window/message";
 import type { Provider } from "./chain";
-import { type ClientEvents, callSafely } from "./events";
+import { type Availability, type Dispatcher, NO_PROVIDER, unavailable } from "./dispatcher";
+import { type ClientEvents, Reporter } from "./events";
 import {
   type AskOptions,
   askSchema,
@@ -22,7 +22,6 @@ import {
   withDefaults,
 } from "./options";
 import { Registry } from "./registry";
-import { type Availability, NO_PROVIDER, type Route, unavailable } from "./route";
 import { failedTest, type TestReport } from "./self-test";
 
 /** A registered provider: whether it can answer now, and its limits. */
@@ -49,16 +48,14 @@ export type ProviderInfo = Availability & {
 export class BaseClient {
   /** @internal */
   protected readonly defaults: CallDefaults;
-  readonly #events = new EventEmitter();
+  readonly #reporter: Reporter;
   readonly #registry: Registry;
 
   constructor(options: BaseClientOptions = {}) {
     const { provider, debug, ...defaults } = parseOptions(baseClientSchema, options);
     this.defaults = defaults;
-    this.#registry = new Registry({
-      emit: (name, event) => this.#emit(name, event),
-      debug: (entry) => debug && callSafely(debug, entry),
-    });
+    this.#reporter = new Reporter(debug);
+    this.#registry = new Registry(this.#reporter);
     if (provider) this.register(provider).use(provider.id);
   }
 
@@ -113,46 +110,32 @@ export class BaseClient {
       withNames(toQuestion(question, key), selection),
     );
     const state = { kind: "chat", messages: [...known, next] } as const;
-    return this.route(provider)?.prepare(state, coming, signal) ?? Promise.resolve();
+    return this.dispatcher(provider)?.prepare(state, coming, signal) ?? Promise.resolve();
   }
 
   /** Downloads, loads and warms up a provider now, so that the first question does not wait. */
   ready(options: ProviderChoice = {}): Promise<Availability> {
     const { provider, signal } = parseOptions(providerChoiceSchema, options);
-    return this.route(provider)?.ready(signal) ?? Promise.resolve(unavailable(NO_PROVIDER));
+    return this.dispatcher(provider)?.ready(signal) ?? Promise.resolve(unavailable(NO_PROVIDER));
   }
 
   /** Asks a provider a fixed sample, never the user's chat, and reports how it went. */
   test(options: ProviderChoice = {}): Promise<TestReport> {
     const { provider, signal } = parseOptions(providerChoiceSchema, options);
-    return this.route(provider)?.test(signal) ?? Promise.resolve(failedTest(null, NO_PROVIDER));
+    return this.dispatcher(provider)?.test(signal) ?? Promise.resolve(failedTest(null, NO_PROVIDER));
   }
 
   /** Describes each registered provider. It loads no model and costs nothing. */
   providers(): Promise<ProviderInfo[]> {
     return Promise.all(
-      this.#registry.all().map(async (route) => {
-        const availability = await route.check();
-        const { id, model } = route;
+      this.#registry.all().map(async (dispatcher) => {
+        const availability = await dispatcher.check();
+        const { id, model } = dispatcher;
         const { threshold, timeLimitMs, tokenBudget, concurrency, profile, local, runtime, billed } =
-          route.settings();
-        const limits = {
-          threshold,
-          timeLimitMs,
-          tokenBudget,
-          concurrency,
-          calibrated: profile !== undefined,
-        };
-        return {
-          id,
-          model,
-          active: id === this.#registry.activeId,
-          ...availability,
-          ...limits,
-          local,
-          ...(runtime && { runtime }),
-          billed,
-        };
+          dispatcher.settings();
+        const limits = { threshold, timeLimitMs, tokenBudget, concurrency };
+        const traits = { calibrated: profile !== undefined, local, ...(runtime && { runtime }), billed };
+        return { id, model, active: id === this.#registry.activeId, ...availability, ...limits, ...traits };
       }),
     );
   }
@@ -172,10 +155,10 @@ export class BaseClient {
 
   /** Switches to a registered provider, or with `null` to none. Calls under way keep theirs. */
   use(id: string | null): this {
-    const provider = this.route(id)?.id ?? null;
+    const provider = this.dispatcher(id)?.id ?? null;
     if (provider === this.#registry.activeId) return this;
     this.#registry.activeId = provider;
-    this.#emit("provider", { provider });
+    this.#reporter.emit("provider", { provider });
     return this;
   }
 
@@ -184,37 +167,33 @@ export class BaseClient {
     name: Name,
     listener: (event: ClientEvents[Name]) => unknown,
   ): () => void {
-    this.#events.on(name, parseOptions(functionSchema<typeof listener>(), listener, "listener"));
+    this.#reporter.listeners.on(name, parseOptions(functionSchema<typeof listener>(), listener, "listener"));
     return () => this.off(name, listener);
   }
 
   off<Name extends keyof ClientEvents>(name: Name, listener: (event: ClientEvents[Name]) => unknown): void {
-    this.#events.off(name, listener);
+    this.#reporter.listeners.off(name, listener);
   }
 
   /** Cancels what is under way and stops the registered providers. Later questions go unanswered. */
   async dispose(): Promise<void> {
     await this.#registry.close();
-    this.#events.removeAllListeners();
+    this.#reporter.listeners.removeAllListeners();
   }
 
   /** @internal */
-  protected route(provider: ProviderChoice["provider"]): Route | undefined {
+  protected dispatcher(provider: ProviderChoice["provider"]): Dispatcher | undefined {
     return this.#registry.resolve(provider);
-  }
-
-  #emit<Name extends keyof ClientEvents>(name: Name, event: ClientEvents[Name]): void {
-    for (const listener of this.#events.listeners(name)) callSafely(listener, event);
   }
 
   #answer(written: readonly Question[], askOptions: AskOptions): Promise<Answer[]> {
     const options = withDefaults(this.defaults, parseOptions(askSchema, askOptions));
     const { provider, threshold, phase, deadlineMs, signal } = options;
     const state = stateOf(options);
-    const route = this.route(provider);
-    if (!route) return Promise.resolve(written.map((question) => unanswered(question, NO_PROVIDER)));
+    const dispatcher = this.dispatcher(provider);
+    if (!dispatcher) return Promise.resolve(written.map((question) => unanswered(question, NO_PROVIDER)));
     const questions = written.map((question) => withNames(question, options));
-    return route
+    return dispatcher
       .ask({ state, questions, threshold, phase, deadlineMs, signal })
       .then((answers) =>
         answers.map((answer, at) =>

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { CONTRACT_VERSION, type DecisionProvider } from "../provider/contract";
-import { isObject } from "../questions/is-object";
-import { parseOptions, textSchema } from "../questions/parse";
+import { isObject } from "../validation/is-object";
+import { parseOptions, textSchema } from "../validation/parse";
 
 export interface ChainOptions {
   /** Default: "chain". */
@@ -28,8 +28,8 @@ export function isChain(provider: Provider): provider is ProviderChain {
 }
 
 /** The provider itself, or all those of a chain. */
-export function linksOf(provider: Provider): DecisionProvider[] {
-  return isChain(provider) ? provider.providers.flatMap(linksOf) : [provider];
+export function providersIn(provider: Provider): DecisionProvider[] {
+  return isChain(provider) ? provider.providers.flatMap(providersIn) : [provider];
 }
 
 export const providerSchema = z.custom<Provider>(

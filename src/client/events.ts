@@ -1,4 +1,6 @@
-import type { Progress, Usage } from "../provider/contract";
+import { EventEmitter } from "eventemitter3";
+import { ProviderError } from "../policy/provider-error";
+import type { Progress, ProviderContext, Usage } from "../provider/contract";
 import type { Answer } from "../questions/answer";
 import type { Question } from "../questions/question";
 import type { Failure } from "../questions/reason";
@@ -36,10 +38,37 @@ export type DebugEntry = { readonly provider: string } & (
   | { readonly type: "answer"; readonly question: Question; readonly answer: Answer }
 );
 
-/** Where the client's parts report to. Neither method throws. */
-export interface Reporter {
-  emit<Name extends keyof ClientEvents>(name: Name, event: ClientEvents[Name]): void;
-  debug(entry: DebugEntry): void;
+/** Tells the host's listeners and its `debug` function what happens. No method throws. */
+export class Reporter {
+  readonly listeners = new EventEmitter();
+  readonly #debug: ((entry: DebugEntry) => void) | undefined;
+
+  constructor(debug: ((entry: DebugEntry) => void) | undefined) {
+    this.#debug = debug;
+  }
+
+  emit<Name extends keyof ClientEvents>(name: Name, event: ClientEvents[Name]): void {
+    for (const listener of this.listeners.listeners(name)) callSafely(listener, event);
+  }
+
+  debug(entry: DebugEntry): void {
+    if (this.#debug) callSafely(this.#debug, entry);
+  }
+
+  /** What a provider's methods are given. */
+  contextFor(provider: string, signal: AbortSignal): ProviderContext {
+    return { signal, emit: ({ type, ...event }) => this.emit(type, { provider, ...event }) };
+  }
+
+  /** What users may see of an error. One that is not ours could quote the chat or a key, so it goes to `debug` alone. */
+  toSafeError(provider: string, error: unknown): ProviderError {
+    if (error instanceof ProviderError) return error;
+    this.debug({ type: "error", provider, error });
+    return new ProviderError(
+      "server_error",
+      "The provider threw an unexpected error. Pass `debug` to the client to see it.",
+    );
+  }
 }
 
 /** Calls a host's function so that neither a throw nor a rejection of its can reach a decision. */

@@ -1,14 +1,14 @@
 import * as z from "zod/mini";
-import { optionError } from "../questions/errors";
-import { isObject } from "../questions/is-object";
-import { functionSchema, probabilitySchema } from "../questions/parse";
+import type { Phase } from "../policy/deferring";
 import type { QuestionInput } from "../questions/question";
+import { optionError } from "../validation/errors";
+import { isObject } from "../validation/is-object";
+import { functionSchema, probabilitySchema } from "../validation/parse";
 import { type Message, type MessageSelection, recentMessages } from "../window/message";
 import { messagesSchema, selectionShape } from "../window/options";
 import { type State, toJson } from "../window/state";
 import { type Provider, providerSchema } from "./chain";
 import type { DebugEntry } from "./events";
-import type { Phase } from "./route";
 
 /** What a call may set for itself, and a client for all its calls. */
 export interface CallDefaults extends MessageSelection {

@@ -1,8 +1,10 @@
 import { CANCELLED, Scope } from "../policy/scope";
+import type { DecisionProvider } from "../provider/contract";
 import type { Question } from "../questions/question";
 import type { ChatState, State } from "../window/state";
+import { fitWindow, startProvider } from "./before-request";
+import type { Reporter } from "./events";
 import { PastQuestions } from "./past-questions";
-import type { ProviderLink } from "./provider-link";
 
 const MAX_WAITING_CHATS = 16;
 const PRE_READ_LIMIT_MS = 300_000;
@@ -31,7 +33,8 @@ function chatKey(state: State): string {
 
 /** Runs `prepare()` for one provider: one chat at a time, the newest draft of each, and only while no question waits. */
 export class PreReader {
-  readonly #link: ProviderLink;
+  readonly #provider: DecisionProvider;
+  readonly #reporter: Reporter;
   readonly #waiting = new Map<string, PreReading>();
   /** By chat: the wait for a pause in typing, and the answering that follows it. */
   readonly #answering = new Map<string, Scope>();
@@ -39,8 +42,9 @@ export class PreReader {
   #running: Scope | undefined;
   #calls = 0;
 
-  constructor(link: ProviderLink) {
-    this.#link = link;
+  constructor(provider: DecisionProvider, reporter: Reporter) {
+    this.#reporter = reporter;
+    this.#provider = provider;
   }
 
   get busy(): boolean {
@@ -61,7 +65,7 @@ export class PreReader {
   /** Gives way to a real call. Other chats' readings go on when the returned function is called. */
   pause(state: State, questions: readonly Question[]): () => void {
     this.#calls++;
-    if (this.#link.provider.answerAhead) this.#past.record(state, questions);
+    if (this.#provider.answerAhead) this.#past.record(state, questions);
     if (this.busy || this.#answering.size > 0) {
       this.#answering.get(chatKey(state))?.stop(CANCELLED);
       this.#drop(chatKey(state));
@@ -75,7 +79,7 @@ export class PreReader {
   }
 
   async #answerAhead(state: ChatState, given: readonly Question[], parent: Scope): Promise<void> {
-    if (!this.#link.provider.answerAhead) return;
+    if (!this.#provider.answerAhead) return;
     const key = chatKey(state);
     this.#answering.get(key)?.stop(CANCELLED);
     const questions = given.length > 0 ? given : this.#past.guess(state);
@@ -126,24 +130,25 @@ export class PreReader {
 
   /** Whether a real call interrupted the reading. Any other failure is harmless: the question will meet it too. */
   async #read({ state, questions, signal }: Draft): Promise<boolean> {
-    const link = this.#link;
-    const scope = new Scope(signal).limit(PRE_READ_LIMIT_MS, {
-      reason: "timeout",
-      message: "",
-    });
+    const provider = this.#provider;
+    const scope = new Scope(signal).limit(PRE_READ_LIMIT_MS, { reason: "timeout", message: "" });
     this.#running = scope;
     try {
-      await link.start(scope);
-      const fitted = await link.fit(state, link.provider.settings().tokenBudget, scope);
-      const context = link.context(scope);
+      await startProvider(provider, this.#reporter, scope);
+      const fitted = await fitWindow(provider, state, scope);
+      const context = this.#reporter.contextFor(provider.id, scope.signal);
       await scope.run(() =>
         questions
-          ? link.provider.answerAhead?.(fitted.state, questions, context)
-          : link.provider.prepare?.(fitted.state, context),
+          ? provider.answerAhead?.(fitted.state, questions, context)
+          : provider.prepare?.(fitted.state, context),
       );
       return false;
     } catch (error) {
-      return link.failure(error).reason === "cancelled" && scope.signal.aborted && !signal.aborted;
+      return (
+        this.#reporter.toSafeError(provider.id, error).reason === "cancelled" &&
+        scope.signal.aborted &&
+        !signal.aborted
+      );
     } finally {
       scope.release();
       this.#running = undefined;

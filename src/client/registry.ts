@@ -1,20 +1,20 @@
 import type { DecisionProvider } from "../provider/contract";
-import { optionError } from "../questions/errors";
-import { parseOptions } from "../questions/parse";
-import { isChain, linksOf, type Provider, providerSchema } from "./chain";
-import { ChainRoute } from "./chain-route";
+import { optionError } from "../validation/errors";
+import { parseOptions } from "../validation/parse";
+import { isChain, type Provider, providerSchema, providersIn } from "./chain";
+import { ChainDispatcher } from "./chain-dispatcher";
+import type { Dispatcher } from "./dispatcher";
 import type { Reporter } from "./events";
-import { Lane } from "./lane";
-import type { Route } from "./route";
+import { ProviderDispatcher } from "./provider-dispatcher";
 
-/** A client's providers by id, and the route to each. */
+/** A client's providers by id, and the dispatcher to each. */
 export class Registry {
   activeId: string | null = null;
   readonly #reporter: Reporter;
   readonly #closing = new AbortController();
   readonly #registered = new Map<string, Provider>();
   // Weak, because a host with many tenants passes providers by the call and never registers them.
-  readonly #routes = new WeakMap<Provider, Route>();
+  readonly #dispatchers = new WeakMap<Provider, Dispatcher>();
   #closed: Promise<void> | undefined;
 
   constructor(reporter: Reporter) {
@@ -31,34 +31,38 @@ export class Registry {
 
   /** Disposes of the provider, but not of what another registered one shares with it. */
   remove(id: string): Promise<void> {
-    const links = linksOf(this.#find(id));
+    const providers = providersIn(this.#find(id));
     this.#registered.delete(id);
-    const kept = this.#links();
-    return this.#dispose(links.filter((link) => !kept.includes(link)));
+    const kept = this.#everyProvider();
+    return this.#dispose(providers.filter((provider) => !kept.includes(provider)));
   }
 
-  all(): Route[] {
-    return [...this.#registered.values()].map((provider) => this.#route(provider));
+  all(): Dispatcher[] {
+    return [...this.#registered.values()].map((provider) => this.#dispatcherOf(provider));
   }
 
-  /** The route for a call's `provider` option: the active one if it is undefined, and none if it is null. */
-  resolve(choice: Provider | string | null = this.activeId): Route | undefined {
+  /** The dispatcher for a call's `provider` option: the active one if it is undefined, and none if it is null. */
+  resolve(choice: Provider | string | null = this.activeId): Dispatcher | undefined {
     if (choice === null) return undefined;
-    return this.#route(typeof choice === "string" ? this.#find(choice) : choice);
+    return this.#dispatcherOf(typeof choice === "string" ? this.#find(choice) : choice);
   }
 
   close(): Promise<void> {
     this.#closing.abort();
-    this.#closed ??= this.#dispose(this.#links());
+    this.#closed ??= this.#dispose(this.#everyProvider());
     return this.#closed;
   }
 
-  #links(): DecisionProvider[] {
-    return [...this.#registered.values()].flatMap(linksOf);
+  #everyProvider(): DecisionProvider[] {
+    return [...this.#registered.values()].flatMap(providersIn);
   }
 
-  async #dispose(links: readonly DecisionProvider[]): Promise<void> {
-    await Promise.all([...new Set(links)].map((link) => (this.#route(link) as Lane).dispose()));
+  async #dispose(providers: readonly DecisionProvider[]): Promise<void> {
+    await Promise.all(
+      [...new Set(providers)].map((provider) =>
+        (this.#dispatcherOf(provider) as ProviderDispatcher).dispose(),
+      ),
+    );
   }
 
   #find(id: string): Provider {
@@ -68,16 +72,16 @@ export class Registry {
     throw optionError("provider", `"${id}" is not registered. Registered: ${known}.`);
   }
 
-  #route(provider: Provider): Route {
-    const route =
-      this.#routes.get(provider) ??
+  #dispatcherOf(provider: Provider): Dispatcher {
+    const dispatcher =
+      this.#dispatchers.get(provider) ??
       (isChain(provider)
-        ? new ChainRoute(
+        ? new ChainDispatcher(
             provider,
-            provider.providers.map((link) => this.#route(link)),
+            provider.providers.map((provider) => this.#dispatcherOf(provider)),
           )
-        : new Lane(provider, this.#reporter, this.#closing.signal));
-    this.#routes.set(provider, route);
-    return route;
+        : new ProviderDispatcher(provider, this.#reporter, this.#closing.signal));
+    this.#dispatchers.set(provider, dispatcher);
+    return dispatcher;
   }
 }

@@ -1,9 +1,11 @@
 import type { Scope } from "../policy/scope";
+import type { DecisionProvider } from "../provider/contract";
 import { SAMPLE } from "../provider/sample";
 import type { YesNoAnswer } from "../questions/answer";
 import type { Failure, Reason } from "../questions/reason";
-import { Exchange } from "./exchange";
-import type { ProviderLink } from "./provider-link";
+import { fitWindow, startProvider } from "./before-request";
+import type { Reporter } from "./events";
+import { RetryingRequest } from "./request";
 
 /** How a provider did on a fixed sample, whose right answer is yes. */
 export interface TestReport {
@@ -29,17 +31,20 @@ export function failedTest(provider: string | null, { reason, message }: Failure
 }
 
 /** Waits well past the time limit, to tell a slow model from a dead one. */
-export async function selfTest(link: ProviderLink, call: Scope): Promise<TestReport> {
-  const { provider } = link;
-  await link.start(call);
-  const window = await link.fit(SAMPLE.state, provider.settings().tokenBudget, call);
+export async function selfTest(
+  provider: DecisionProvider,
+  reporter: Reporter,
+  call: Scope,
+): Promise<TestReport> {
+  await startProvider(provider, reporter, call);
+  const window = await fitWindow(provider, SAMPLE.state, call);
   const testWaitMs = Math.max(10_000, provider.settings().timeLimitMs + 5_000);
-  const { answers, timeMs, extraMs } = await new Exchange(link, {
+  const { answers, timeMs, extraMs } = await new RetryingRequest(provider, reporter, {
     questions: [SAMPLE.question],
     window,
     testWaitMs,
     call,
-  }).run();
+  }).send();
   const answer = answers[0] as YesNoAnswer;
   const { timeLimitMs, thinks } = provider.settings();
   const timing = { timeMs, timeLimitMs, overLimit: timeMs > timeLimitMs + extraMs };

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { type CalibrationProfile, PROFILE_VERSION } from "../policy/calibration";
 import { sum } from "../policy/odds";
-import { YeanayError } from "../questions/errors";
-import { parseOptions } from "../questions/parse";
 import { NONE_OF_THESE, outcomesOf } from "../questions/question";
+import { YeanayError } from "../validation/errors";
+import { parseOptions } from "../validation/parse";
 import { questionOf } from "./cases";
 import { fit, type Observation } from "./fit";
 import type { CaseResult, Evaluation } from "./report";

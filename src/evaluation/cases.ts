@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { choice, yesNo } from "../questions/builders";
-import { YeanayError } from "../questions/errors";
-import { check, textSchema } from "../questions/parse";
 import { type ChoiceQuestion, outcomesOf, type YesNoQuestion } from "../questions/question";
+import { YeanayError } from "../validation/errors";
+import { check, textSchema } from "../validation/parse";
 import type { Message } from "../window/message";
 
 /** A question about a chat, with its right answer. */

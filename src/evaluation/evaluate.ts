@@ -4,9 +4,9 @@ import type { BaseClient } from "../client/base-client";
 import { callSafely } from "../client/events";
 import { type CallOptions, callShape } from "../client/options";
 import { type CalibrationProfile, profileSchema } from "../policy/calibration";
-import { judge } from "../policy/verdict";
-import { optionError } from "../questions/errors";
-import { functionSchema, parseOptions, wholeNumber } from "../questions/parse";
+import { toAnswer } from "../policy/to-answer";
+import { optionError } from "../validation/errors";
+import { functionSchema, parseOptions, wholeNumber } from "../validation/parse";
 import { MAX_DEPTH } from "../window/message";
 import { type LabelledCase, questionOf, toCase } from "./cases";
 import { type CaseResult, type Evaluation, reportOn } from "./report";
@@ -44,7 +44,7 @@ export function evaluate(
 
 /** What an evaluation would have given with a profile, and a threshold of 0.5. It asks nothing. */
 export function rescore({ results }: Pick<Evaluation, "results">, profile: CalibrationProfile): Evaluation {
-  const judging = { profile: parseOptions(profileSchema, profile, "profile"), threshold: 0.5 };
+  const rules = { profile: parseOptions(profileSchema, profile, "profile"), threshold: 0.5 };
   return reportOn(
     results.map((result) => {
       const { answer } = result;
@@ -53,12 +53,12 @@ export function rescore({ results }: Pick<Evaluation, "results">, profile: Calib
         "probability" in answer
           ? { probability: answer.rawProbability }
           : { probabilities: answer.rawProbabilities };
-      const rejudged = judge(
+      const rescored = toAnswer(
         questionOf(result.case),
         { ...raw, binary: answer.basis === "binary" },
-        { ...answer, ...judging },
+        { ...answer, ...rules },
       );
-      return { ...result, answer: rejudged as CaseResult["answer"] };
+      return { ...result, answer: rescored as CaseResult["answer"] };
     }),
   );
 }

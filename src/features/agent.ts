@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { wholeNumber } from "../questions/parse";
+import { wholeNumber } from "../validation/parse";
 import { MAX_DEPTH } from "../window/message";
 import { idSchema } from "./asking";
 

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { callShape, type ProviderChoice } from "../client/options";
 import type { Unanswered, YesNoAnswer } from "../questions/answer";
-import { probabilitySchema } from "../questions/parse";
 import type { Failure } from "../questions/reason";
-import type { FeatureCall, TurnAccess } from "../turn/turn-access";
+import type { FeatureCall, TurnAccess } from "../turn/for-features/turn-access";
+import { probabilitySchema } from "../validation/parse";
 
 /** The options of a feature that may use another model than the chat's. */
 export interface ModelOptions extends Pick<ProviderChoice, "provider"> {

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import type { YesNoAnswer } from "../questions/answer";
-import { parseOptions } from "../questions/parse";
+import { accessTurn, type TurnAccess } from "../turn/for-features/turn-access";
 import type { Turn } from "../turn/turn";
-import { accessTurn, type TurnAccess } from "../turn/turn-access";
+import { parseOptions } from "../validation/parse";
 import { DEFAULT_DEPTH } from "../window/message";
 import { type Agent, agentSchema } from "./agent";
 import { askStatements } from "./asking";
@@ -36,7 +36,7 @@ export interface GatedAgents<A extends Agent = Agent> {
   readonly outcomes: AgentOutcome<A>[];
 }
 
-type Verdict = Omit<AgentOutcome, "agent">;
+type GateResult = Omit<AgentOutcome, "agent">;
 
 /** The most that `runInterval` and `activationMaxSkip` can be, so a run further back needs no finding. */
 const LONGEST_GAP = 100;
@@ -57,7 +57,7 @@ export function gateAgents<A extends Agent>(turn: Turn, agents: readonly A[]): P
   });
 }
 
-async function gate(turn: TurnAccess, agent: Agent, index: number): Promise<Verdict> {
+async function gate(turn: TurnAccess, agent: Agent, index: number): Promise<GateResult> {
   if (agent.phase && (agent.phase === "post_processing") !== (turn.phase === "afterReply"))
     return { run: false, why: "other_phase" };
   const depth = agent.activationScanDepth ?? DEFAULT_DEPTH;

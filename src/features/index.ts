@@ -16,7 +16,8 @@ export { type ImportedPreset, type PresetChoice, type PresetSection, readPreset 
 export { findSceneStarts, type SceneOptions, type SceneOutcome, type SceneStarts } from "./find-scene-starts";
 export { type AgentOutcome, type GatedAgents, gateAgents } from "./gate-agents";
 export type { LoreEntry, SelectiveLogic } from "./lorebook/entry";
-export { type LoreOutcome, type ScannedLore, type ScanOptions, scanLorebook } from "./lorebook/scan-lorebook";
+export { scanLorebook } from "./lorebook/scan-lorebook";
+export type { LoreOutcome, ScannedLore, ScanOptions } from "./lorebook/scan-types";
 export { type PickedSpeakers, pickSpeakers, type SpeakerOptions, type SpeakerOutcome } from "./pick-speakers";
 export type { Memory } from "./recall/memory";
 export {

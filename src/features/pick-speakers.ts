@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import type { YesNoAnswer } from "../questions/answer";
-import { parseOptions } from "../questions/parse";
 import type { Failure } from "../questions/reason";
+import { accessTurn, type TurnAccess } from "../turn/for-features/turn-access";
 import type { Turn } from "../turn/turn";
-import { accessTurn, type TurnAccess } from "../turn/turn-access";
+import { parseOptions } from "../validation/parse";
 import { firstFailure, type ModelOptions, modelShape } from "./asking";
 import { mentioned } from "./mentions";
 import { about, askWithRoster, type Candidate, toRoster } from "./roster";

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import type { YesNoAnswer } from "../questions/answer";
-import { withNames } from "../questions/names";
-import { parseOptions, textSchema } from "../questions/parse";
+import { fillNames } from "../questions/names";
 import type { Failure } from "../questions/reason";
 import type { Character } from "../template/context";
-import type { TurnAccess } from "../turn/turn-access";
+import type { TurnAccess } from "../turn/for-features/turn-access";
+import { parseOptions, textSchema } from "../validation/parse";
 import { estimateStateTokens } from "../window/estimate";
 import type { WindowMessage } from "../window/message";
 import { type JsonObject, toJson } from "../window/state";
@@ -73,8 +73,7 @@ export function about(
   length: number,
 ): string | undefined {
   const written = fields.map((field) => character[field]?.trim()).find(Boolean) ?? "";
-  const { text } = withNames({ kind: "yesNo", text: written }, { char: character.name, user: turn.user });
-  return head(text, length) || undefined;
+  return head(fillNames(written, { char: character.name, user: turn.user }), length) || undefined;
 }
 
 /** Asks with the longest `about` that leaves the messages their room. */

@@ -1,7 +1,7 @@
 import type { ProviderSettings } from "../provider/contract";
 import type { YesNoAnswer } from "../questions/answer";
 import type { Failure } from "../questions/reason";
-import type { FeatureCall, TurnAccess } from "../turn/turn-access";
+import type { FeatureCall, TurnAccess } from "../turn/for-features/turn-access";
 import { estimateStateTokens } from "../window/estimate";
 import type { WindowMessage } from "../window/message";
 import type { DataState } from "../window/state";

@@ -4,16 +4,16 @@
  * @module yeanay/internal
  */
 export { logOdds, sigmoid } from "../policy/odds";
-export { type Connection, connect, type Service } from "../provider/http/connect";
-export { findOllamaModel } from "../provider/http/ollama";
-export type { Errand, RemoteServer } from "../provider/http/remote-server";
-export { field, type HttpReply } from "../provider/http/reply";
-export { Warmer } from "../provider/http/warmer";
-export { optionStatements, readingOfOptions } from "../provider/readout/by-option";
-export { chatPromptStart } from "../provider/readout/prompts";
-export { endsInReasoning } from "../provider/readout/reply";
-export { factLines, oneLine, transcript } from "../provider/readout/transcript";
 export { SAMPLE } from "../provider/sample";
-export { SystemOne } from "../provider/system-one/system-one";
-export { parseOptions } from "../questions/parse";
+export { parseOptions } from "../validation/parse";
 export { estimateTokens } from "../window/estimate";
+export { type Connection, connect, type Service } from "./http/connect";
+export { findOllamaModel } from "./http/ollama";
+export type { RemoteServer, RequestContext } from "./http/remote-server";
+export { field, type HttpReply } from "./http/reply";
+export { Warmer } from "./http/warmer";
+export { optionStatements, readingOfOptions } from "./readout/by-option";
+export { chatPromptStart } from "./readout/prompts";
+export { endsInReasoning } from "./readout/reply";
+export { factLines, oneLine, transcript } from "./readout/transcript";
+export { SystemOne } from "./system-one/system-one";

@@ -1,6 +1,6 @@
 import type { Failure, Reason } from "../questions/reason";
 
-export const FAILURES_TO_OPEN = 3;
+const FAILURES_TO_OPEN = 3;
 const FIRST_PAUSE_MS = 5_000;
 const LONGEST_PAUSE_MS = 60_000;
 /** A server that has been starting for this long, without one answer, has hung. */
@@ -13,18 +13,30 @@ const TRANSPORT_REASONS: ReadonlySet<Reason> = new Set([
   "rate_limited",
 ]);
 
-export function isTransportFailure({ reason }: Failure): boolean {
-  return TRANSPORT_REASONS.has(reason);
+/** How one request ended. */
+export interface RequestEnd {
+  readonly sentAt: number;
+  readonly failure: Failure | undefined;
+  readonly hasAnswers: boolean;
+  /** Whether the failure is the call's own deadline or cancellation. */
+  readonly stoppedByHost: boolean;
+  readonly usedWholeTimeLimit: boolean;
 }
 
-/** One call's way past the breaker. */
-export interface Pass {
-  /** Why the call should not begin to send, if the breaker opened while it waited. */
+/** The breaker's view of one call. */
+export interface WatchedCall {
+  /** Why the call's next request should not be sent, if it should not. */
   refusal(): Failure | undefined;
-  /** Reports a transport failure. A call counts once, at its first, so that those queued behind it learn of it. */
-  failed(failure: Failure, sentAt: number): void;
-  reached(): void;
+  requestEnded(end: RequestEnd): void;
+  startFailed(failure: Failure): void;
   end(): void;
+}
+
+/** What tells a server that is starting, which is slow but not dead. */
+export interface ColdSigns {
+  /** Whether `ready()` or `prepare()` was under way when the call began. */
+  readonly wasWarmingUp: boolean;
+  isStarting(): boolean;
 }
 
 /** Keeps a dead server from costing a time limit on every turn. It holds no timer: calls themselves probe. */
@@ -56,24 +68,33 @@ export class CircuitBreaker {
     return this.#failures >= FAILURES_TO_OPEN;
   }
 
-  /** Lets a call through. `isCold` tells a failure that comes of a server's starting, which is slow but not dead. */
-  begin(isCold: (failure: Failure) => boolean): Pass {
+  /** Lets a call through. While the circuit is open, that call is the probe. */
+  watch(signs: ColdSigns): WatchedCall {
     const isProbe = this.#open;
     this.#probing ||= isProbe;
-    let reported = false;
+    const failures: Failure[] = [];
+    let reached = false;
+    const fail = (failure: Failure, sentAt: number): void => {
+      // A call counts once, at its first failure, so that those queued behind it learn of it.
+      if (failures.push(failure) === 1 && !reached && !this.#isExcused(failure, sentAt, signs))
+        this.#fail(failure);
+    };
     return {
-      refusal: () => (isProbe || reported ? undefined : this.refusal),
-      failed: (failure, sentAt) => {
-        if (reported) return;
-        reported = true;
-        // Requests that time out side by side saw one slow moment, such as a cold start, and count as one.
-        if (failure.reason === "timeout" && sentAt < this.#lastFailedAt) return;
-        if (!(isCold(failure) && this.#mayBeCold())) this.#fail(failure);
+      refusal: () => {
+        if (reached) return undefined;
+        // A dead server that is asked one statement at a time would cost the time limit for each.
+        if (failures.length >= FAILURES_TO_OPEN) return failures.at(-1);
+        return isProbe || failures.length > 0 ? undefined : this.refusal;
       },
-      reached: () => {
-        reported = true;
-        this.reset();
+      requestEnded: ({ sentAt, failure, hasAnswers, stoppedByHost, usedWholeTimeLimit }) => {
+        const isTransport = failure && TRANSPORT_REASONS.has(failure.reason);
+        if (hasAnswers || !(isTransport || stoppedByHost)) {
+          reached = true;
+          this.reset();
+          // A deadline shorter than the time limit says nothing about the server.
+        } else if (isTransport && (!stoppedByHost || usedWholeTimeLimit)) fail(failure, sentAt);
       },
+      startFailed: (failure) => TRANSPORT_REASONS.has(failure.reason) && fail(failure, performance.now()),
       end: () => {
         if (isProbe) this.#probing = false;
       },
@@ -87,7 +108,10 @@ export class CircuitBreaker {
     if (wasOpen) this.#onChange(false);
   }
 
-  #mayBeCold(): boolean {
+  #isExcused({ reason }: Failure, sentAt: number, { wasWarmingUp, isStarting }: ColdSigns): boolean {
+    // Requests that time out side by side saw one slow moment, such as a cold start, and count as one.
+    if (reason === "timeout" && sentAt < this.#lastFailedAt) return true;
+    if (!((wasWarmingUp && reason === "timeout") || isStarting())) return false;
     this.#coldSince ??= performance.now();
     return performance.now() - this.#coldSince < LONGEST_COLD_START_MS;
   }

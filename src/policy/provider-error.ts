@@ -1,5 +1,5 @@
-import { isObject } from "../questions/is-object";
 import type { Failure, Reason } from "../questions/reason";
+import { isObject } from "../validation/is-object";
 
 export interface ProviderErrorOptions {
   /** Whether the same request may succeed if sent again. Default: false. */
@@ -33,13 +33,4 @@ export class ProviderError extends Error implements Failure {
   static override [Symbol.hasInstance](value: unknown): value is ProviderError {
     return isObject(value) && BRAND in value;
   }
-}
-
-/** Any other error's message could quote the chat or a key, so it goes to `debug` alone. */
-export function toProviderError(error: unknown): ProviderError {
-  if (error instanceof ProviderError) return error;
-  return new ProviderError(
-    "server_error",
-    "The provider threw an unexpected error. Pass `debug` to the client to see it.",
-  );
 }

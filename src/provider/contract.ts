@@ -1,5 +1,5 @@
 import type { CalibrationProfile } from "../policy/calibration";
-import type { Reading } from "../policy/verdict";
+import type { Reading } from "../policy/to-answer";
 import type { Question } from "../questions/question";
 import type { Failure } from "../questions/reason";
 import type { State } from "../window/state";

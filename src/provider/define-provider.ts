@@ -1,6 +1,12 @@
 import * as z from "zod/mini";
 import { type CalibrationProfile, profileSchema } from "../policy/calibration";
-import { functionSchema, parseOptions, probabilitySchema, textSchema, wholeNumber } from "../questions/parse";
+import {
+  functionSchema,
+  parseOptions,
+  probabilitySchema,
+  textSchema,
+  wholeNumber,
+} from "../validation/parse";
 import { MAX_TOKEN_BUDGET } from "../window/options";
 import {
   CONTRACT_VERSION,

@@ -6,8 +6,20 @@
  *
  * @module yeanay/provider
  */
+
+export type { ApiKey, OwnServerOptions, RemoteOptions } from "../internal/http/options";
+export { readByOption } from "../internal/readout/by-option";
+export {
+  ChatReader,
+  type Complete,
+  type Completion,
+  type ThinkingOptions,
+} from "../internal/readout/chat-reader";
+export type { ChatMessage } from "../internal/readout/prompts";
+export type { Candidate, ChatReply, Position } from "../internal/readout/reply";
+export { defineSystemOne, type SystemOneService } from "../internal/system-one/define-system-one";
 export { ProviderError, type ProviderErrorOptions } from "../policy/provider-error";
-export type { Reading } from "../policy/verdict";
+export type { Reading } from "../policy/to-answer";
 export { type ChatState, type DataState, type State, stateToJson } from "../window/state";
 export type {
   DecisionProvider,
@@ -21,9 +33,3 @@ export type {
   Usage,
 } from "./contract";
 export { defineProvider, type ProviderDefinition, type ProviderOptions } from "./define-provider";
-export type { ApiKey, OwnServerOptions, RemoteOptions } from "./http/options";
-export { readByOption } from "./readout/by-option";
-export { ChatReader, type Complete, type Completion, type ThinkingOptions } from "./readout/chat-reader";
-export type { ChatMessage } from "./readout/prompts";
-export type { Candidate, ChatReply, Position } from "./readout/reply";
-export { defineSystemOne, type SystemOneService } from "./system-one/define-system-one";

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { optionError } from "./errors";
-import { parseOptions, probabilitySchema, textSchema } from "./parse";
+import { optionError } from "../validation/errors";
+import { parseOptions, probabilitySchema, textSchema } from "../validation/parse";
 import {
   type ChoiceOption,
   type ChoiceQuestion,

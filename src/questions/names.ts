@@ -10,12 +10,15 @@ export interface Names {
 
 const NAME_MACRO = /\{\{\s*(char|user)(?:name)?\s*\}\}|<<\s*(char|user)(?:name)?\s*>>/gi;
 
+export function fillNames(text: string, names: Names): string {
+  return text.replace(NAME_MACRO, (_, braced?: string, angled?: string) =>
+    (braced ?? angled)?.toLowerCase() === "char" ? (names.char ?? "Assistant") : (names.user ?? "User"),
+  );
+}
+
 /** The question as a model sees it, with `{{char}}` and `{{user}}` filled in. */
 export function withNames(question: Question, names: Names): Question {
-  const fill = (text: string): string =>
-    text.replace(NAME_MACRO, (_, braced?: string, angled?: string) =>
-      (braced ?? angled)?.toLowerCase() === "char" ? (names.char ?? "Assistant") : (names.user ?? "User"),
-    );
+  const fill = (text: string): string => fillNames(text, names);
   const text = fill(question.text);
   if (question.kind === "yesNo") return { ...question, text };
   if (question.kind === "score") return { ...question, text, levels: question.levels.map(fill) };

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import { optionError } from "../questions/errors";
-import { isObject } from "../questions/is-object";
-import { parseOptions } from "../questions/parse";
+import { optionError } from "../validation/errors";
+import { isObject } from "../validation/is-object";
+import { parseOptions } from "../validation/parse";
 import { type Diagnostic, Diagnostics } from "./diagnostic";
 import { limitError, MAX_TEMPLATE_LENGTH } from "./limits";
 import { parse } from "./parse";

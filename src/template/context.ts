@@ -47,7 +47,7 @@ const MAX_CARD_DEPTH = 4;
 
 const namesOf = (characters: readonly Character[]): string => characters.map(({ name }) => name).join(", ");
 
-export type TextMacro = (context: TemplateContext, character: Character) => string;
+type TextMacro = (context: TemplateContext, character: Character) => string;
 
 /** The built-in macros that are plain text, by lower-case name. */
 export const TEXT_MACROS: ReadonlyMap<string, TextMacro> = new Map<string, TextMacro>([

@@ -1,5 +1,5 @@
 import type { Macro } from "./context";
-import type { Branch, Node, StatementKind } from "./syntax";
+import type { Branch, StatementKind } from "./syntax";
 
 /** "true" or "" for a yes/no statement, the option for a choice, and nothing without an answer. */
 export type DecisionValue = string | undefined;
@@ -21,11 +21,6 @@ export interface Environment<Wait = never> {
   trace?(branch: Branch, taken: boolean): void;
 }
 
-export interface FrozenEnvironment extends Environment {
-  /** The texts of statements that were expanded for the responder, outside any card field. */
-  readonly statements: Map<readonly Node[], string>;
-}
-
 export function callHost(macro: HostFunction, args: string[]): string | undefined {
   try {
     const value: unknown = macro(...args);
@@ -41,7 +36,7 @@ export function callHost(macro: HostFunction, args: string[]): string | undefine
  * What a statement's macros see: the variables at the start of the turn, and one result for each call of a host
  * function. A statement then reads the same when it is planned and when it is rendered.
  */
-export function frozenEnvironment(variables: Pick<Variables, "get">): FrozenEnvironment {
+export function frozenEnvironment(variables: Pick<Variables, "get">): Environment {
   const results = new Map<string, string | undefined>();
   return {
     variables: { get: (name) => variables.get(name), set: () => {} },
@@ -51,6 +46,5 @@ export function frozenEnvironment(variables: Pick<Variables, "get">): FrozenEnvi
       return results.get(call);
     },
     decide: () => undefined,
-    statements: new Map(),
   };
 }

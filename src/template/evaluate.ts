@@ -1,8 +1,25 @@
-import type { Frame } from "./context";
+import type { Frame, TemplateContext } from "./context";
+import type { Environment } from "./environment";
+import type { Meter } from "./limits";
 import { dynamicMacro } from "./macros";
-import type { Renderer, Steps } from "./render";
-import type { Condition, Decision, Operand, Test, Word } from "./syntax";
+import type { Condition, Decision, Node, Operand, Test, Word } from "./syntax";
 import { collapse, compare, isTruthy } from "./values";
+
+/** Work that pauses, handing out a `Wait`, where it reaches a statement that has not been asked yet. */
+export type Steps<Wait, T> = Generator<Wait, T, void>;
+
+export function finish<T>(steps: Steps<never, T>): T {
+  return steps.next().value;
+}
+
+/** What a condition needs of the `Renderer`, since its operands may hold macros. */
+interface TextRenderer<Wait> {
+  readonly context: TemplateContext;
+  readonly environment: Environment<Wait>;
+  readonly meter: Meter;
+  text(nodes: readonly Node[], frame: Frame): Steps<Wait, string>;
+  statement(nodes: readonly Node[], frame: Frame): string;
+}
 
 /** The values of one condition's left sides, so that `roll == 1 || 2` rolls once. */
 type Subjects = Map<Operand, string | undefined>;
@@ -11,23 +28,9 @@ export function isChoice(operand: Operand): operand is Decision {
   return operand.type === "decision" && operand.kind === "choice";
 }
 
-/** The value of the commonest condition, a lone statement that is settled, without the cost of generators. */
-export function evaluateAtOnce(
-  condition: Condition,
-  renderer: Renderer<unknown>,
-  frame: Frame,
-): boolean | undefined {
-  if (condition.type !== "test" || condition.comparison || condition.left.type !== "decision")
-    return undefined;
-  renderer.meter.spend(1);
-  const { kind, statement } = condition.left;
-  const value = renderer.environment.decide(kind, renderer.statement(statement, frame));
-  return typeof value === "object" ? undefined : Boolean(value);
-}
-
 export function* evaluate<Wait>(
   condition: Condition,
-  renderer: Renderer<Wait>,
+  renderer: TextRenderer<Wait>,
   frame: Frame,
   subjects?: Subjects,
 ): Steps<Wait, boolean> {
@@ -44,7 +47,7 @@ export function* evaluate<Wait>(
 
 function* test<Wait>(
   { left, comparison, shorthand }: Test,
-  renderer: Renderer<Wait>,
+  renderer: TextRenderer<Wait>,
   frame: Frame,
   subjects?: Subjects,
 ): Steps<Wait, boolean> {
@@ -68,7 +71,7 @@ function* test<Wait>(
 function* read<Wait>(
   operand: Operand,
   other: Operand | undefined,
-  renderer: Renderer<Wait>,
+  renderer: TextRenderer<Wait>,
   frame: Frame,
 ): Steps<Wait, string | undefined> {
   if (operand.type === "unset") return undefined;
@@ -88,7 +91,7 @@ function* read<Wait>(
 /** The value of the macro or variable that a bare word names, if it names one. */
 export function lookUp(
   { macro, text }: Word,
-  { context, environment, meter }: Renderer<unknown>,
+  { context, environment, meter }: TextRenderer<unknown>,
 ): string | undefined {
   const args = macro.args.map((nodes) => nodes.join(""));
   const value =

@@ -1,4 +1,4 @@
-import { YeanayError } from "../questions/errors";
+import { YeanayError } from "../validation/errors";
 
 export const MAX_TEMPLATE_LENGTH = 4 * 2 ** 20;
 const MAX_NESTING = 100;

@@ -32,7 +32,6 @@ export class Output {
   }
 
   toString(): string {
-    // Unlike join(), this copies nothing until the text is read.
-    return this.#parts.reduce((text, part) => text + part, "");
+    return this.#parts.join("");
   }
 }

@@ -1,9 +1,9 @@
 import type { ChoiceOption } from "../questions/question";
 import { cardField, deeper, type Frame, groupFrames, type TemplateContext } from "./context";
 import type { Place } from "./diagnostic";
-import type { FrozenEnvironment } from "./environment";
-import { evaluate, isChoice, lookUp } from "./evaluate";
-import { finish, Renderer } from "./render";
+import type { Environment } from "./environment";
+import { evaluate, finish, isChoice, lookUp } from "./evaluate";
+import { Renderer } from "./render";
 import type {
   Block,
   Condition,
@@ -35,7 +35,7 @@ const STEPS_PER_USE = 10;
 export function plan(
   sections: readonly (readonly Node[])[],
   context: TemplateContext,
-  frozen: FrozenEnvironment,
+  frozen: Environment,
 ): Use[] {
   return new Planner(context, frozen).plan(sections);
 }
@@ -47,7 +47,7 @@ class Planner {
   readonly #probe: Renderer;
   #unknown = false;
 
-  constructor(context: TemplateContext, frozen: FrozenEnvironment) {
+  constructor(context: TemplateContext, frozen: Environment) {
     const touch = (): undefined => {
       this.#unknown = true;
     };
@@ -65,7 +65,7 @@ class Planner {
     const { context, meter } = this.#frozen;
     meter.spend(nodes.length + 1);
     for (const node of nodes) {
-      if (typeof node === "string" || (node.type === "macro" && node.text)) continue;
+      if (typeof node === "string") continue;
       if (node.type === "block") this.#block(node, frame, nested);
       else if (node.type === "macro") this.#macro(node, frame, nested);
       else for (const member of groupFrames(context, frame)) this.#walk(node.body, member, nested);

@@ -1,4 +1,3 @@
-import { TEXT_MACROS, type TextMacro } from "./context";
 import type { Place } from "./diagnostic";
 
 /** Which spellings of tags and macros are read: `{{ }}`, `<< >>` or both. */
@@ -12,8 +11,6 @@ export interface MacroNode {
   /** The name in lower case. */
   readonly key: string;
   readonly args: readonly (readonly Node[])[];
-  /** Set for a built-in macro that is plain text. Most are, so it is looked up once, here. */
-  readonly text: TextMacro | undefined;
   /** As written, before and after the arguments, for a macro that turns out to be unknown. */
   readonly open: string;
   readonly close: string;
@@ -115,7 +112,6 @@ export function macroNode(name: string, args: Node[][] = [], open = "", close = 
     name,
     key,
     args,
-    text: args.length > 0 ? undefined : TEXT_MACROS.get(key),
     open,
     close,
   };

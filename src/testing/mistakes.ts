@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { functionSchema } from "../questions/parse";
+import { functionSchema } from "../validation/parse";
 
 export interface StrictOption {
   /**

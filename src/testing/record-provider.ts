@@ -1,9 +1,9 @@
 import { isChain, providerSchema } from "../client/chain";
 import { ProviderError } from "../policy/provider-error";
 import type { DecisionProvider, ProviderRequest, ProviderResult } from "../provider/contract";
-import { optionError } from "../questions/errors";
-import { parseOptions } from "../questions/parse";
 import { isFailure } from "../questions/reason";
+import { optionError } from "../validation/errors";
+import { parseOptions } from "../validation/parse";
 import type { State } from "../window/state";
 import {
   answerKey,

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import { profileSchema } from "../policy/calibration";
-import { optionError } from "../questions/errors";
-import { parseOptions, probabilitySchema } from "../questions/parse";
 import type { Question } from "../questions/question";
 import { REASONS } from "../questions/reason";
-import { digest } from "../turn/digest";
+import { digest } from "../turn/cache/digest";
+import { optionError } from "../validation/errors";
+import { parseOptions, probabilitySchema } from "../validation/parse";
 import { type State, stateToJson } from "../window/state";
 
 export const RECORDING_VERSION = 1;

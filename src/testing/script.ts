@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import type { ProviderResult } from "../provider/contract";
-import { functionSchema, probabilitySchema } from "../questions/parse";
 import { outcomesOf, type Question } from "../questions/question";
 import { REASONS, type Reason } from "../questions/reason";
+import { functionSchema, probabilitySchema } from "../validation/parse";
 import type { State } from "../window/state";
 
 /**

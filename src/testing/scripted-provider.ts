@@ -8,9 +8,9 @@ import type {
   ProviderSettings,
 } from "../provider/contract";
 import { defineProvider, type ProviderOptions } from "../provider/define-provider";
-import { parseOptions } from "../questions/parse";
 import type { Question } from "../questions/question";
 import type { Failure } from "../questions/reason";
+import { parseOptions } from "../validation/parse";
 import type { State } from "../window/state";
 import { Mistakes, type StrictOption, strictSchema } from "./mistakes";
 import {

@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
 import { type CallOptions, callShape } from "../client/options";
-import { functionSchema, parseOptions, wholeNumber } from "../questions/parse";
 import { type CompileOptions, delimitersSchema } from "../template/compile";
 import type { Character, Macro, MacroValue } from "../template/context";
+import { functionSchema, parseOptions, wholeNumber } from "../validation/parse";
 import type { Message } from "../window/message";
 import { messagesSchema } from "../window/options";
-import type { Snapshot } from "./snapshot";
+import type { Snapshot } from "./snapshot/snapshot";
 
 /** What a turn may set for itself, and a client for all its turns. */
 export interface TurnDefaults extends CompileOptions {

@@ -1,4 +1,4 @@
-import type { Phase } from "../client/route";
+import type { Phase } from "../policy/deferring";
 import type { Answer } from "../questions/answer";
 import { outcomesOf, type Question } from "../questions/question";
 import type { Reason } from "../questions/reason";
@@ -52,7 +52,8 @@ export interface StatementReport {
   readonly answer?: Answer;
 }
 
-export interface Result {
+/** An answer, from the model or from the cache. */
+export interface FoundAnswer {
   readonly answer: Answer;
   readonly cached?: boolean;
 }
@@ -71,9 +72,12 @@ export function describeQuestion(
   return { kind, statement, ...(question.kind !== "yesNo" && { options: outcomesOf(question) }) };
 }
 
-export type Verdict = Omit<StatementReport, "kind" | "statement" | "options" | "source" | "place" | "phase">;
+export type StatementResult = Omit<
+  StatementReport,
+  "kind" | "statement" | "options" | "source" | "place" | "phase"
+>;
 
-export function describeResult(result: Result | undefined): Verdict {
+export function describeResult(result: FoundAnswer | undefined): StatementResult {
   if (!result) return { status: "ready", yes: false };
   const { answer, cached } = result;
   if (answer.status === "unanswered") {

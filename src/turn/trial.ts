@@ -1,9 +1,9 @@
 import type { Template } from "../template/compile";
 import type { Place } from "../template/diagnostic";
 import type { Branch, Node } from "../template/syntax";
+import type { Origin } from "./asking/statement";
 import type { StatementReport } from "./report";
-import type { Stage } from "./stage";
-import type { Origin } from "./statement";
+import type { TurnPhase } from "./turn-phase";
 
 /** One `#if`, `else if` or `else` of a template in a trial. */
 export interface BranchReport extends Place {
@@ -26,17 +26,17 @@ export interface Trial<Text = string> {
 }
 
 export async function runTrial(
-  stage: Stage,
+  phase: TurnPhase,
   templates: readonly (string | Template)[],
   origin: Origin,
 ): Promise<Trial<string[]>> {
   const outcomes = templates.map(() => new Map<Branch, boolean>());
-  const text = await stage.render(templates, origin, {
+  const text = await phase.render(templates, origin, {
     trace: (section, branch, taken) =>
       outcomes[section]?.set(branch, taken || outcomes[section].get(branch) === true),
   });
   const branches = templates.flatMap((template, section) =>
-    branchesOf(stage.setting.parse(template)).map((branch): BranchReport => {
+    branchesOf(phase.inputs.parse(template)).map((branch): BranchReport => {
       const taken = outcomes[section]?.get(branch);
       const reached = taken ? "taken" : "false";
       return {
@@ -47,7 +47,7 @@ export async function runTrial(
       };
     }),
   );
-  return { text, statements: stage.asker.report(), branches };
+  return { text, statements: phase.queue.report(), branches };
 }
 
 function branchesOf(nodes: readonly Node[]): Branch[] {

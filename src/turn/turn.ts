@@ -1,14 +1,14 @@
-import { optionError } from "../questions/errors";
 import { isTemplate, type Template } from "../template/compile";
+import { optionError } from "../validation/errors";
 import type { Message } from "../window/message";
-import { featureAccess } from "./feature-access";
+import type { Origin } from "./asking/statement";
+import { createAccess } from "./for-features/create-access";
+import { TURN_ACCESS, type TurnAccess } from "./for-features/turn-access";
+import { type Plan, toPlan } from "./plan";
 import type { StatementReport } from "./report";
-import { type Snapshot, toSnapshot } from "./snapshot";
-import { Stage } from "./stage";
-import type { Origin } from "./statement";
+import { type Snapshot, toSnapshot } from "./snapshot/snapshot";
 import { runTrial, type Trial } from "./trial";
-import { TURN_ACCESS, type TurnAccess } from "./turn-access";
-import { type Plan, toPlan } from "./turn-plan";
+import { TurnPhase } from "./turn-phase";
 
 /** A template's text, or what `compile()` made of it. */
 export type TemplateInput = string | Template;
@@ -40,74 +40,74 @@ type Sections = TemplateInput | readonly TemplateInput[];
 
 const PROMPT: Origin = { source: "prompt", tier: "prompt" };
 
-export class StagedTurn implements Turn {
-  readonly #stage: Stage;
-  readonly #earlier: StagedTurn | undefined;
+export class ChatTurn implements Turn {
+  readonly #phase: TurnPhase;
+  readonly #earlier: ChatTurn | undefined;
   #access: TurnAccess | undefined;
-  #next: { readonly reply: string; readonly turn: StagedTurn } | undefined;
+  #next: { readonly reply: string; readonly turn: ChatTurn } | undefined;
 
-  constructor(stage: Stage, earlier?: StagedTurn) {
-    this.#stage = stage;
+  constructor(phase: TurnPhase, earlier?: ChatTurn) {
+    this.#phase = phase;
     this.#earlier = earlier;
   }
 
   get [TURN_ACCESS](): TurnAccess {
-    this.#access ??= featureAccess(this.#stage);
+    this.#access ??= createAccess(this.#phase);
     return this.#access;
   }
 
   render(template: TemplateInput): Promise<string>;
   render(sections: readonly TemplateInput[]): Promise<string[]>;
   render(input: Sections): Promise<string | string[]> {
-    return this.#stage.render(toSections(input), PROMPT).then((texts) => shapedLike(input, texts));
+    return this.#phase.render(toSections(input), PROMPT).then((texts) => shapedLike(input, texts));
   }
 
   plan(input: Sections): Plan {
-    return toPlan(this.#stage, this.#stage.plan(toSections(input), PROMPT).statements);
+    return toPlan(this.#phase, this.#phase.plan(toSections(input), PROMPT).statements);
   }
 
   preview(input: Sections): StatementReport[] {
-    const scratch = this.#stage.scratch();
-    scratch.plan(toSections(input), PROMPT);
-    return scratch.asker.report();
+    const copy = this.#phase.throwawayCopy();
+    copy.plan(toSections(input), PROMPT);
+    return copy.queue.report();
   }
 
   trial(template: TemplateInput): Promise<Trial>;
   trial(sections: readonly TemplateInput[]): Promise<Trial<string[]>>;
   trial(input: Sections): Promise<Trial<string | string[]>> {
-    return runTrial(this.#stage.scratch(), toSections(input), PROMPT).then((trial) => ({
+    return runTrial(this.#phase.throwawayCopy(), toSections(input), PROMPT).then((trial) => ({
       ...trial,
       text: shapedLike(input, trial.text),
     }));
   }
 
   afterReply(reply: string | Message): Turn {
-    const { setting, chat } = this.#stage;
+    const { inputs, chat } = this.#phase;
     const message = toMessage(reply);
-    const stage = new Stage(setting, chat.withReply(message), this.#stage);
-    const key = JSON.stringify(stage.window());
-    if (this.#next?.reply !== key) this.#next = { reply: key, turn: new StagedTurn(stage, this) };
+    const phase = new TurnPhase(inputs, chat.withReply(message), this.#phase);
+    const key = JSON.stringify(phase.window());
+    if (this.#next?.reply !== key) this.#next = { reply: key, turn: new ChatTurn(phase, this) };
     return this.#next.turn;
   }
 
   report(): StatementReport[] {
-    return this.#stages().flatMap(({ asker }) => asker.report());
+    return this.#phases().flatMap(({ queue }) => queue.report());
   }
 
   snapshot(): Snapshot {
-    const { start } = this.#stage.setting;
+    const { start } = this.#phase.inputs;
     const { variables, timers, features } = start.memory;
     const memory = { variables: new Map(variables), timers: new Map(timers), features: new Map(features) };
-    for (const stage of this.#stages()) stage.applyTo(memory);
+    for (const phase of this.#phases()) phase.applyTo(memory);
     return toSnapshot(start, memory);
   }
 
-  /** The stages that led to this one, itself, and the latest that followed. */
-  #stages(): Stage[] {
-    const stages: Stage[] = [];
-    for (let turn = this.#earlier; turn; turn = turn.#earlier) stages.unshift(turn.#stage);
-    for (let turn: StagedTurn | undefined = this; turn; turn = turn.#next?.turn) stages.push(turn.#stage);
-    return stages;
+  /** The phases that led to this one, itself, and the latest that followed. */
+  #phases(): TurnPhase[] {
+    const phases: TurnPhase[] = [];
+    for (let turn = this.#earlier; turn; turn = turn.#earlier) phases.unshift(turn.#phase);
+    for (let turn: ChatTurn | undefined = this; turn; turn = turn.#next?.turn) phases.push(turn.#phase);
+    return phases;
   }
 }
 

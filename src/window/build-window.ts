@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { parseOptions, wholeNumber } from "../questions/parse";
+import { parseOptions, wholeNumber } from "../validation/parse";
 import { fitByEstimate } from "./fit";
 import { type Message, type MessageSelection, recentMessages, type WindowMessage } from "./message";
 import { MAX_TOKEN_BUDGET, messagesSchema, selectionShape } from "./options";

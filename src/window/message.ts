@@ -1,5 +1,5 @@
-import { optionError } from "../questions/errors";
 import type { Names } from "../questions/names";
+import { optionError } from "../validation/errors";
 
 /** One part of a message. Only text, and a tool's result, reach the model. */
 export interface MessagePart {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { wholeNumber } from "../questions/parse";
+import { wholeNumber } from "../validation/parse";
 import { MAX_DEPTH, type Message } from "./message";
 
 export const MAX_TOKEN_BUDGET = 30_000;

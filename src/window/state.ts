@@ -1,4 +1,4 @@
-import { optionError } from "../questions/errors";
+import { optionError } from "../validation/errors";
 import type { WindowMessage } from "./message";
 
 export type Json = string | number | boolean | null | readonly Json[] | JsonObject;

@@ -121,8 +121,6 @@ console.table(
     "CPU ms": +median(cpuMs).toFixed(2),
   })),
 );
-console.log(`5,000 entries take ${(large / small).toFixed(1)} times as long as 500. Target: under 10.`);
+console.log(`5,000 entries take ${(large / small).toFixed(1)} times as long as 500.`);
 const waitMs = flags["wait-ms"] ? Number(flags["wait-ms"]) : await localWaitMs();
-console.log(
-  `That is ${((100 * large) / waitMs).toFixed(2)}% of a local turn's ${Math.round(waitMs)} ms. Target: under 1%.`,
-);
+console.log(`That is ${((100 * large) / waitMs).toFixed(2)}% of a local turn's ${Math.round(waitMs)} ms.`);

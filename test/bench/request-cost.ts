@@ -1,4 +1,4 @@
-// The cost of one request through yeanay, against the official SDK's, on the same loopback server.
+// The cost of one request through yeanay, beside the official SDK's and a bare fetch, on the same loopback server.
 
 import { noul, TypeSafeClient } from "@typesafe-ai/sdk";
 import { typesafe } from "@yeanay/typesafe";
@@ -11,16 +11,10 @@ const WARM_UP_ROUNDS = 30;
 const ROUNDS = 41;
 const REQUESTS = 25;
 
-interface Cost {
-  readonly wall: number;
-  readonly cpu: number;
-}
-
-async function measure(request: () => Promise<unknown>): Promise<Cost> {
-  const [startedAt, cpuBefore] = [performance.now(), process.cpuUsage()];
+async function measure(request: () => Promise<unknown>): Promise<number> {
+  const startedAt = performance.now();
   for (let sent = 0; sent < REQUESTS; sent++) await request();
-  const { user, system } = process.cpuUsage(cpuBefore);
-  return { wall: (performance.now() - startedAt) / REQUESTS, cpu: (user + system) / 1000 / REQUESTS };
+  return (performance.now() - startedAt) / REQUESTS;
 }
 
 function roundedMedian(values: number[]): number {
@@ -47,19 +41,23 @@ for (const count of [1, 8, 32]) {
     const { q0 } = await client.decide(Object.fromEntries(statements), { messages });
     if (q0?.status !== "answered") throw new Error(q0?.message);
   };
-  // The two take turns, so that a busy moment of the machine hits both.
-  const rounds: { sdk: Cost; yeanay: Cost }[] = [];
+  const body = JSON.stringify({
+    state: { recent_messages: messages },
+    questions: Object.fromEntries(statements.map(([id, text]) => [id, noul(text)])),
+  });
+  const bare = async (): Promise<unknown> =>
+    (await fetch(`${baseUrl}/v1/systemone`, { method: "POST", body })).json();
+  // They take turns, so that a busy moment of the machine hits all.
+  const rounds: Record<"bare" | "sdk" | "yeanay", number>[] = [];
   for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++)
-    rounds.push({ sdk: await measure(theirs), yeanay: await measure(ours) });
+    rounds.push({ bare: await measure(bare), sdk: await measure(theirs), yeanay: await measure(ours) });
   rounds.splice(0, WARM_UP_ROUNDS);
   rows.push({
     statements: count,
-    "SDK, ms": roundedMedian(rounds.map(({ sdk }) => sdk.wall)),
-    "yeanay, ms": roundedMedian(rounds.map(({ yeanay }) => yeanay.wall)),
-    "time ratio": roundedMedian(rounds.map(({ sdk, yeanay }) => yeanay.wall / sdk.wall)),
-    "CPU ratio": roundedMedian(rounds.map(({ sdk, yeanay }) => yeanay.cpu / sdk.cpu)),
+    "SDK, ms": roundedMedian(rounds.map(({ sdk }) => sdk)),
+    "yeanay, ms": roundedMedian(rounds.map(({ yeanay }) => yeanay)),
+    "over a bare fetch, ms": roundedMedian(rounds.map(({ bare, yeanay }) => yeanay - bare)),
   });
 }
 stop();
 console.table(rows);
-console.log("Target: a ratio of at most 1.2.");

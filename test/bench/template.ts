@@ -1,5 +1,4 @@
 import { cpus } from "node:os";
-import { Liquid } from "liquidjs";
 import { compile, DecisionClient, type Message, type TemplateInput } from "yeanay";
 import { defineProvider } from "yeanay/provider";
 
@@ -12,12 +11,10 @@ const prose = (char: string, user: string): string =>
   `Write the next reply as ${char}, in the voice that the card describes, and leave every choice to ${user}. ${"Keep the scene moving and the details concrete. ".repeat(6)}\n`;
 
 /** 50 KB for each `scale`, with the same 32 statements. */
-function preset(scale: number, dialect: "yeanay" | "liquid"): string {
+function preset(scale: number): string {
   const text = prose("{{char}}", "{{user}}");
   const block = (index: number): string =>
-    dialect === "yeanay"
-      ? `{{#if decision:"${statement(index)}"}}- ${text}{{else}}+ ${text}{{/if}}.`
-      : `{% if d${index} %}- ${text}{% else %}+ ${text}{% endif %}.`;
+    `{{#if decision:"${statement(index)}"}}- ${text}{{else}}+ ${text}{{/if}}.`;
   return Array.from(
     { length: STATEMENTS * scale },
     (_, index) => text + text + block(index % STATEMENTS),
@@ -43,33 +40,34 @@ const client = new DecisionClient({
   }),
 });
 
+const instant = defineProvider({
+  id: "instant",
+  answer: ({ questions }) => questions.map(() => ({ probability: 1 })),
+});
+
 /** A whole turn: made, planned, looked up in the cache and rendered. */
 const turnOf = (template: TemplateInput, messages: Message[]) => (): Promise<string> =>
   client.turn({ messages }).render(template);
 
-const liquid = new Liquid();
-const parsed = liquid.parse(preset(1, "liquid"));
-const scope = {
-  char: "Mira",
-  user: "Sam",
-  ...Object.fromEntries(Array.from({ length: STATEMENTS }, (_, index) => [`d${index}`, index % 2 === 1])),
-};
-const [source, bigSource] = [preset(1, "yeanay"), preset(10, "yeanay")];
+const [source, bigSource] = [preset(1), preset(10)];
 const short = chat(100);
 
 const cases = {
-  "LiquidJS renderSync, 50 KB": () => liquid.renderSync(parsed, scope),
   "turn, 50 KB": turnOf(compile(source), short),
   "turn, 50 KB as a string": turnOf(source, short),
+  "turn, 50 KB, nothing cached": () =>
+    client
+      .turn({
+        messages: [...short.slice(-4), { role: "user", content: `${Math.random()}` }],
+        provider: instant,
+      })
+      .render(source),
   "turn, 500 KB": turnOf(compile(bigSource), short),
   "turn, 50 KB, 100,000 messages": turnOf(compile(source), chat(100_000)),
   "compile, 50 KB": () => compile(source),
   "compile, 500 KB": () => compile(bigSource),
 };
 type Name = keyof typeof cases;
-
-if ((await cases["turn, 50 KB"]()) !== cases["LiquidJS renderSync, 50 KB"]())
-  throw new Error("The two engines disagree.");
 
 // Many short rounds in shuffled order, of which the lower quartile counts: other programs only ever add time.
 const samples = new Map<string, number[]>();
@@ -91,7 +89,6 @@ const ratio = (a: Name, b: Name, goal: string): void =>
 
 console.log(`Node ${process.version}, ${cpus()[0]?.model}; preset of ${source.length} characters`);
 for (const name of Object.keys(cases)) console.log(`${name.padEnd(32)}${ms(name).toFixed(3)} ms`);
-ratio("turn, 50 KB", "LiquidJS renderSync, 50 KB", "at most 1");
 ratio("turn, 500 KB", "turn, 50 KB", "at most about 10");
 ratio("compile, 500 KB", "compile, 50 KB", "about 10");
 ratio("turn, 50 KB, 100,000 messages", "turn, 50 KB", "about 1");

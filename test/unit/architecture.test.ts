@@ -2,17 +2,19 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
 
-const BELOW_CLIENT = ["questions", "window", "policy", "provider"];
+const BELOW_CLIENT = ["validation", "questions", "window", "policy", "provider"];
 const BELOW_FEATURES = [...BELOW_CLIENT, "client", "template", "turn"];
 const ENTRY = [...BELOW_FEATURES, "decision-client"];
 
 /** What each part of the core may import, besides itself. ".." is package.json, for the version. */
 const ALLOWED: Record<string, string[]> = {
-  questions: [],
-  window: ["questions"],
-  policy: ["questions"],
-  template: ["questions"],
-  provider: ["questions", "window", "policy"],
+  validation: [],
+  questions: ["validation"],
+  window: ["validation", "questions"],
+  policy: ["validation", "questions"],
+  template: ["validation", "questions"],
+  // Only its index, which hands on the documented helpers.
+  provider: ["validation", "questions", "window", "policy", "internal"],
   internal: BELOW_CLIENT,
   client: BELOW_CLIENT,
   turn: [...BELOW_CLIENT, "client", "template"],
@@ -20,8 +22,8 @@ const ALLOWED: Record<string, string[]> = {
   evaluation: [...BELOW_CLIENT, "client"],
   "decision-client": BELOW_FEATURES,
   index: ENTRY,
-  testing: ENTRY,
-  "ai-sdk": ENTRY,
+  testing: [...ENTRY, "internal"],
+  integrations: ENTRY,
   cli: [...ENTRY, "index", "evaluation", "features", ".."],
 };
 

@@ -1,7 +1,7 @@
 import { type Answer, type DecisionClient, NONE_OF_THESE } from "yeanay";
 import type { CaseResult } from "yeanay/evaluation";
 import { outcomesOf } from "../../src/questions/question";
-import { accessTurn } from "../../src/turn/turn-access";
+import { accessTurn } from "../../src/turn/for-features/turn-access";
 import type { Labelled } from "./data";
 import type { Example } from "./examples";
 

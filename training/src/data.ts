@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { readWith } from "../../src/cli/read-text";
 import { parseRecords, toCase } from "../../src/evaluation/cases";
-import { check } from "../../src/questions/parse";
+import { check } from "../../src/validation/parse";
 import { estimateStateTokens } from "../../src/window/estimate";
 import { chatSchema } from "./chat";
 import { type Example, exampleOfCase, examplesOfChat } from "./examples";

@@ -2,7 +2,7 @@ import type { LlamaModel } from "node-llama-cpp";
 import type { ProviderOptions, ThinkingOptions } from "yeanay/provider";
 import * as z from "zod/mini";
 import { type ConvertedModelName, DEFAULT_MODEL } from "./catalogue/converted-models";
-import { placeShape, transferShape } from "./catalogue/options";
+import { targetShape, transferShape } from "./catalogue/options";
 import { type EncoderOptions, encoderShape } from "./encoder/options";
 import type { ManagedModelName } from "./open-jev/managed-catalogue";
 
@@ -49,10 +49,10 @@ const isAddressable = (model: string): boolean => !/^https?:/i.test(model) || UR
 export const ownOptionsSchema = z
   .object({
     ...encoderShape,
-    cacheDir: placeShape.cacheDir,
+    cacheDir: targetShape.cacheDir,
     gpuIndex: z.optional(
       z.union(
-        [placeShape.gpuIndex, z.custom<() => number | undefined>((value) => typeof value === "function")],
+        [targetShape.gpuIndex, z.custom<() => number | undefined>((value) => typeof value === "function")],
         "expected a card's number, or a function",
       ),
     ),

@@ -1,10 +1,10 @@
 import {
   type Connection,
-  type Errand,
   estimateTokens,
   field,
   findOllamaModel,
   type RemoteServer,
+  type RequestContext,
 } from "yeanay/internal";
 import {
   type ChatReply,
@@ -61,15 +61,18 @@ export class ChatServer {
   }
 
   /** Sends a prompt, leaving out whichever fields the server refuses. */
-  async send(completion: Completion, errand: Errand): Promise<Sent> {
+  async send(completion: Completion, context: RequestContext): Promise<Sent> {
     const dialect = this.#dialect(completion);
     const fields = dialect.fields(completion);
     const { messages } = completion;
-    const reply = await this.#server.post({ model: this.#model, messages, stream: false, ...fields }, errand);
+    const reply = await this.#server.post(
+      { model: this.#model, messages, stream: false, ...fields },
+      context,
+    );
     if (reply.status >= 300) {
-      const refusal = this.#server.refusal(reply, errand.stateTokens);
+      const refusal = this.#server.refusal(reply, context.stateTokens);
       // An overflow's message may mention max_tokens too.
-      if (!refusal.tokenBudget && dialect.learn(reply, fields)) return this.send(completion, errand);
+      if (!refusal.tokenBudget && dialect.learn(reply, fields)) return this.send(completion, context);
       throw refusal;
     }
     const parsed = parseCompletion(reply.body);

@@ -1,5 +1,8 @@
-import { YeanayError } from "../../questions/errors";
-import { FieldError, type Fields, isFields, readFields, readNumber, within } from "../fields";
+import * as z from "zod/mini";
+import { YeanayError } from "../../validation/errors";
+import { isObject } from "../../validation/is-object";
+import * as lenient from "../../validation/lenient";
+import { check } from "../../validation/parse";
 
 /** A file's text, its UTF-8 bytes, or what `JSON.parse` made of it. */
 export type ExportFile = string | Uint8Array | ArrayBuffer | object;
@@ -20,54 +23,52 @@ const READERS = new Map<unknown, string>([
   ["marinara.connections", "readConnections"],
 ]);
 
-/** Hands `read` the file's JSON. A field that it cannot do without gives an `invalid_file` error. */
-export function readExport<T>(file: ExportFile, read: (root: Fields) => T): T {
+/** The file's JSON object. */
+export function openExport(file: ExportFile): lenient.Fields {
   const root = parse(file);
-  if (!isFields(root)) throw invalidFile("it does not hold a JSON object.");
-  try {
-    return read(root);
-  } catch (error) {
-    throw error instanceof FieldError ? invalidFile(`"${error.field}": ${error.problem}.`) : error;
-  }
+  if (!lenient.isFields(root)) throw invalidFile("it does not hold a JSON object.");
+  return root;
 }
 
-/** Checks that the file is of one of these kinds, and of the version that we read. */
-export function expectKind(root: Fields, field: "type" | "kind", ...kinds: string[]): void {
+/** Reads what a file cannot do without. A bad field gives an `invalid_file` error. */
+export function required<T>(schema: z.ZodMiniType<T>, root: unknown): T {
+  const result = check(schema, root);
+  if ("value" in result) return result.value;
+  throw invalidFile(`"${result.field}": ${result.problem}.`);
+}
+
+/** The version that we read. */
+export const version = lenient.number(
+  z.refine((given) => given === 1, {
+    error: ({ input }) => `this release of yeanay reads version 1, not ${input}`,
+  }),
+);
+
+/** Throws unless the file is of one of these kinds. */
+export function expectKind(root: lenient.Fields, field: "type" | "kind", ...kinds: string[]): void {
   const kind = root[field] ?? root.type ?? root.kind;
-  if (!kinds.includes(kind as string)) {
-    const hint = READERS.has(kind) ? `, but this is "${kind}", which ${READERS.get(kind)}() reads` : "";
-    throw new FieldError(field, `expected "${kinds.join('" or "')}"${hint}`);
-  }
-  const version = readNumber(root.version, "version") ?? 1;
-  if (version !== 1)
-    throw new FieldError("version", `this release of yeanay reads version 1, not ${version}`);
+  const hint = READERS.has(kind) ? `, but this is "${kind}", which ${READERS.get(kind)}() reads` : "";
+  required(z.object({ [field]: z.enum(kinds, `expected "${kinds.join('" or "')}"${hint}`), version }), {
+    ...root,
+    [field]: kind,
+  });
 }
 
-/** The items of a list that must be there, each with its path. An object of items by key is a list too. */
-export function itemsAt(path: string, value: unknown): [string, unknown][] {
-  if (Array.isArray(value)) return value.map((item, index) => [`${path}[${index}]`, item]);
-  if (isFields(value)) return Object.entries(value).map(([key, item]) => [`${path}.${key}`, item]);
-  throw new FieldError(path, "expected a list");
-}
-
-/** Reads each item. One that cannot be read is left out, and noted in `problems`. */
+/** Reads each item of a list, or of an object of items by key. A bad one is left out, and noted in `problems`. */
 export function readEach<T>(
-  items: readonly [string, unknown][],
+  path: string,
+  items: unknown,
+  schema: z.ZodMiniType<T>,
   problems: ImportProblem[],
-  read: (item: Fields) => T | undefined,
 ): T[] {
-  return items.flatMap(([path, item]) => {
-    try {
-      const value = within(path, () => read(readFields(item, "")));
-      return value === undefined ? [] : [value];
-    } catch (error) {
-      if (!(error instanceof FieldError)) throw error;
-      problems.push({
-        field: error.field,
-        message: `"${error.field}": ${error.problem}. ${path} was left out.`,
-      });
-      return [];
-    }
+  if (!isObject(items)) throw invalidFile(`"${path}": expected a list.`);
+  return Object.entries(items).flatMap(([key, item]) => {
+    const result = check(schema, item);
+    if ("value" in result) return [result.value];
+    const itemPath = Array.isArray(items) ? `${path}[${key}]` : `${path}.${key}`;
+    const field = result.field ? `${itemPath}.${result.field}` : itemPath;
+    problems.push({ field, message: `"${field}": ${result.problem}. ${itemPath} was left out.` });
+    return [];
   });
 }
 

@@ -1,6 +1,6 @@
 import { compile, NODES } from "../../template/compile";
 import type { Decision, Node } from "../../template/syntax";
-import { type Fields, fromJsonText, isBlank, isFields } from "../fields";
+import { type Fields, fromJsonText, isBlank, isFields } from "../../validation/lenient";
 import { readMode } from "../lorebook/entry";
 
 /** One place where content needs a decision model. */

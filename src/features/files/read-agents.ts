@@ -1,22 +1,14 @@
-import { check } from "../../questions/parse";
+import * as z from "zod/mini";
+import * as lenient from "../../validation/lenient";
 import { type Agent, agentSchema } from "../agent";
-import {
-  FieldError,
-  type Fields,
-  isBlank,
-  readFields,
-  readNumber,
-  readText,
-  readWords,
-  within,
-} from "../fields";
 import {
   type ExportFile,
   expectKind,
   type ImportProblem,
-  itemsAt,
+  openExport,
   readEach,
-  readExport,
+  required,
+  version,
 } from "./export-file";
 
 /** An agent that `gateAgents()` takes as it is. */
@@ -26,7 +18,7 @@ export interface ImportedAgent extends Agent {
   readonly name: string;
   readonly promptTemplate: string;
   /** The settings that have nothing to do with activation. */
-  readonly settings: Fields;
+  readonly settings: lenient.Fields;
 }
 
 export interface ImportedAgents {
@@ -34,56 +26,67 @@ export interface ImportedAgents {
   readonly problems: ImportProblem[];
 }
 
+const { shape } = agentSchema;
+
+const activationShape = {
+  activationKeywords: lenient.andThen(lenient.words, shape.activationKeywords),
+  activationQuestion: lenient.andThen(lenient.name, shape.activationQuestion),
+  activationScanDepth: lenient.andThen(lenient.number(), shape.activationScanDepth),
+  activationThreshold: lenient.andThen(lenient.number(), shape.activationThreshold),
+  activationMaxSkip: lenient.andThen(lenient.number(), shape.activationMaxSkip),
+  runInterval: lenient.andThen(lenient.number(), shape.runInterval),
+};
+
+const configSchema = lenient
+  .object({
+    name: lenient.name,
+    type: lenient.name,
+    phase: lenient.andThen(
+      lenient.name,
+      lenient.tidied((given) => (given as string | undefined)?.toLowerCase(), shape.phase),
+    ),
+    promptTemplate: lenient.text,
+    settings: lenient.tidied(
+      (given) => (lenient.isBlank(given) ? {} : given),
+      lenient.openObject(activationShape),
+    ),
+  })
+  .check(
+    z.refine(({ type, name }) => type ?? name, {
+      path: ["type"],
+      error: "expected the agent's type or name",
+    }),
+  );
+
+const manifestSchema = z.pipe(
+  lenient.object({
+    kind: z.nullish(z.literal("marinara.agent", 'expected "marinara.agent"')),
+    version,
+    config: configSchema,
+  }),
+  z.transform(
+    ({ config: { type, name = type, phase, promptTemplate = "", settings: all } }): ImportedAgent => {
+      const isActivation = ([key]: [string, unknown]): boolean => Object.hasOwn(activationShape, key);
+      const settings = Object.fromEntries(Object.entries(all).filter((entry) => !isActivation(entry)));
+      const activation = Object.fromEntries(Object.entries(all).filter(isActivation));
+      return {
+        ...activation,
+        settings,
+        id: (type ?? name) as string,
+        name: name as string,
+        phase,
+        promptTemplate,
+      };
+    },
+  ),
+);
+
 /** Reads a Marinara Engine agent, or a bundle. A bad file throws; a bundle's bad agent is listed in `problems`. */
 export function readAgents(file: ExportFile): ImportedAgents {
-  return readExport(file, (root) => {
-    expectKind(root, "kind", "marinara.agent", "marinara.agent-folder");
-    const problems: ImportProblem[] = [];
-    if (root.kind !== "marinara.agent-folder") return { agents: [readManifest(root)], problems };
-    const agents = readEach(itemsAt("agents", root.agents), problems, ({ manifest }) =>
-      within("manifest", () => readManifest(readFields(manifest, ""))),
-    );
-    return { agents, problems };
-  });
-}
-
-function readManifest(manifest: Fields): ImportedAgent {
-  expectKind({ ...manifest, kind: manifest.kind ?? "marinara.agent" }, "kind", "marinara.agent");
-  return within("config", () => {
-    const config = readFields(manifest.config, "");
-    const name = readText(config.name, "name")?.trim();
-    const id = readText(config.type, "type")?.trim() || name;
-    if (!id) throw new FieldError("type", "expected the agent's type or name");
-    const { phase } = checked({ phase: readText(config.phase, "phase")?.trim().toLowerCase() || undefined });
-    const promptTemplate = readText(config.promptTemplate, "promptTemplate") ?? "";
-    const settings = within("settings", () => readSettings(isBlank(config.settings) ? {} : config.settings));
-    return { ...settings, id, name: name || id, phase, promptTemplate };
-  });
-}
-
-function readSettings(given: unknown): Agent & { settings: Fields } {
-  const {
-    activationKeywords,
-    activationQuestion,
-    activationScanDepth,
-    activationThreshold,
-    activationMaxSkip,
-    runInterval,
-    ...settings
-  } = readFields(given, "");
-  const activation = checked({
-    activationKeywords: readWords(activationKeywords, "activationKeywords"),
-    activationQuestion: readText(activationQuestion, "activationQuestion")?.trim() || undefined,
-    activationScanDepth: readNumber(activationScanDepth, "activationScanDepth"),
-    activationThreshold: readNumber(activationThreshold, "activationThreshold"),
-    activationMaxSkip: readNumber(activationMaxSkip, "activationMaxSkip"),
-    runInterval: readNumber(runInterval, "runInterval"),
-  });
-  return { ...activation, settings };
-}
-
-function checked(fields: Fields): Agent {
-  const result = check(agentSchema, fields);
-  if ("value" in result) return result.value;
-  throw new FieldError(result.field, result.problem);
+  const root = openExport(file);
+  expectKind(root, "kind", "marinara.agent", "marinara.agent-folder");
+  const problems: ImportProblem[] = [];
+  if (root.kind !== "marinara.agent-folder") return { agents: [required(manifestSchema, root)], problems };
+  const items = readEach("agents", root.agents, lenient.object({ manifest: manifestSchema }), problems);
+  return { agents: items.map(({ manifest }) => manifest), problems };
 }

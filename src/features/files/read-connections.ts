@@ -1,13 +1,7 @@
+import * as z from "zod/mini";
+import * as lenient from "../../validation/lenient";
 import { MAX_TOKEN_BUDGET } from "../../window/options";
-import { FieldError, type Fields, readNumber, readText } from "../fields";
-import {
-  type ExportFile,
-  expectKind,
-  type ImportProblem,
-  itemsAt,
-  readEach,
-  readExport,
-} from "./export-file";
+import { type ExportFile, expectKind, type ImportProblem, openExport, readEach } from "./export-file";
 
 /** A decision connection. It never holds a key, or a link to one. */
 export interface ImportedConnection {
@@ -36,47 +30,62 @@ const PROVIDERS = new Map<string, ImportedConnection["provider"]>([
   ["openai_compatible", "openai-compatible"],
 ]);
 
+const UNKNOWN_SOURCE = `expected one of ${[...PROVIDERS.keys()].join(", ")}`;
+
+const fieldsSchema = z.object({
+  name: lenient.name,
+  decisionSource: lenient.andThen(
+    lenient.oneOf(PROVIDERS, UNKNOWN_SOURCE),
+    z.enum([...PROVIDERS.values()], UNKNOWN_SOURCE),
+  ),
+  baseUrl: lenient.name,
+  model: lenient.name,
+  maxStateTokens: lenient.wholeNumber(1, MAX_TOKEN_BUDGET),
+  decisionTimeoutMs: lenient.wholeNumber(500, 30_000),
+});
+
+const connectionSchema = z.pipe(
+  fieldsSchema,
+  z.transform(({ name, decisionSource: provider, model, ...fields }, { issues }): ImportedConnection => {
+    // A file must not be able to send the user's OpenRouter key elsewhere.
+    const baseUrl = provider === "openrouter" ? undefined : fields.baseUrl;
+    const isHosted = provider === "openrouter" || provider === "typesafe";
+    const message = (baseUrl || !isHosted) && addressProblem(baseUrl ?? "");
+    if (message) issues.push({ code: "custom", path: ["baseUrl"], message, input: undefined });
+    const options = Object.entries({
+      baseUrl,
+      model,
+      tokenBudget: fields.maxStateTokens,
+      timeLimitMs: fields.decisionTimeoutMs,
+    });
+    return {
+      name: name ?? provider,
+      provider,
+      options: Object.fromEntries(options.filter(([, value]) => value !== undefined)),
+    };
+  }),
+);
+
+const decisionOnlySchema = z.pipe(
+  z.pipe(
+    lenient.openObject({ provider: lenient.name }),
+    z.transform((all): unknown => (all.provider?.toLowerCase() === "decision" ? all : null)),
+  ),
+  z.nullable(connectionSchema),
+);
+
 /** Reads Marinara Engine's connections. A bad file throws; a bad connection is listed in `problems`. */
 export function readConnections(file: ExportFile): ImportedConnections {
-  return readExport(file, (root) => {
-    expectKind(root, "kind", "marinara.connections");
-    const problems: ImportProblem[] = [];
-    return {
-      connections: readEach(itemsAt("connections", root.connections), problems, readConnection),
-      problems,
-    };
-  });
+  const root = openExport(file);
+  expectKind(root, "kind", "marinara.connections");
+  const problems: ImportProblem[] = [];
+  const all = readEach("connections", root.connections, decisionOnlySchema, problems);
+  return { connections: all.filter((connection) => connection !== null), problems };
 }
 
-function readConnection(connection: Fields): ImportedConnection | undefined {
-  const text = (field: string): string | undefined => readText(connection[field], field)?.trim() || undefined;
-  if (text("provider")?.toLowerCase() !== "decision") return undefined;
-  const provider = PROVIDERS.get(text("decisionSource")?.toLowerCase() ?? "");
-  if (!provider)
-    throw new FieldError("decisionSource", `expected one of ${[...PROVIDERS.keys()].join(", ")}`);
-  // A file must not be able to send the user's OpenRouter key elsewhere.
-  const baseUrl = provider === "openrouter" ? undefined : text("baseUrl");
-  const isHosted = provider === "openrouter" || provider === "typesafe";
-  if (baseUrl || !isHosted) checkAddress(baseUrl ?? "");
-  const options = Object.entries({
-    baseUrl,
-    model: text("model"),
-    tokenBudget: readWithin(connection, "maxStateTokens", 1, MAX_TOKEN_BUDGET),
-    timeLimitMs: readWithin(connection, "decisionTimeoutMs", 500, 30_000),
-  }).filter(([, value]) => value !== undefined);
-  return { name: text("name") ?? provider, provider, options: Object.fromEntries(options) };
-}
-
-function checkAddress(baseUrl: string): void {
+function addressProblem(baseUrl: string): string | undefined {
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl))
-    throw new FieldError("baseUrl", "expected an address that starts with http:// or https://");
+    return "expected an address that starts with http:// or https://";
   const { username, password } = new URL(baseUrl);
-  if (username || password)
-    throw new FieldError("baseUrl", "expected an address without a user name or password");
-}
-
-function readWithin(connection: Fields, field: string, min: number, max: number): number | undefined {
-  const value = readNumber(connection[field], field);
-  if (value === undefined || (Number.isInteger(value) && value >= min && value <= max)) return value;
-  throw new FieldError(field, `expected a whole number from ${min} to ${max}`);
+  return username || password ? "expected an address without a user name or password" : undefined;
 }

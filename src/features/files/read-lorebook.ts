@@ -1,17 +1,18 @@
-import { type Fields, readCount, readFields, readFlag, readText, readWords, within } from "../fields";
-import { type LoreRule, toRule } from "../lorebook/entry";
+import * as z from "zod/mini";
+import * as lenient from "../../validation/lenient";
+import { entryShape, type LoreRule, toRule } from "../lorebook/entry";
 import {
   type ExportFile,
   expectKind,
   type ImportProblem,
-  itemsAt,
+  openExport,
   readEach,
-  readExport,
+  required,
 } from "./export-file";
 import { switchedOff } from "./switched-off";
 
 /** An entry with its defaults filled in. The fields that yeanay does not read, such as placement, are kept. */
-export type ImportedEntry = LoreRule & Fields;
+export type ImportedEntry = LoreRule & lenient.Fields;
 
 /** A lorebook that `scanLorebook()` takes as it is. */
 export interface ImportedLorebook {
@@ -23,48 +24,72 @@ export interface ImportedLorebook {
   readonly problems: ImportProblem[];
 }
 
+const entrySchema = z.pipe(
+  lenient.openObject(entryShape),
+  z.transform((entry): ImportedEntry => toRule(entry)),
+);
+
+const settingsSchema = z.pipe(
+  z.pipe(
+    lenient.openObject({}),
+    z.transform((book): unknown => ({
+      ...book,
+      scanDepth: book.scanDepth ?? book.scan_depth,
+      recursiveScanning: book.recursiveScanning ?? book.recursive_scanning,
+    })),
+  ),
+  z.object({
+    name: lenient.text,
+    scanDepth: lenient.count,
+    recursiveScanning: lenient.flag,
+    maxRecursionDepth: z.pipe(
+      lenient.count,
+      z.transform((depth) => depth && Math.min(depth, 100)),
+    ),
+  }),
+);
+
+const sillyTavernEntrySchema = z.pipe(
+  z.pipe(
+    lenient.openObject({
+      uid: lenient.text,
+      key: z.nullish(lenient.words),
+      keysecondary: z.nullish(lenient.words),
+      disable: lenient.flag,
+      useProbability: lenient.flag,
+    }),
+    z.transform(({ uid, key, keysecondary, disable, ...entry }): unknown => ({
+      ...entry,
+      id: uid ?? entry.id,
+      keys: key ?? entry.keys,
+      secondaryKeys: keysecondary ?? entry.secondaryKeys ?? entry.secondary_keys,
+      enabled: disable === undefined ? entry.enabled : !disable,
+      order: entry.order ?? entry.insertion_order,
+      probability: entry.useProbability === false ? 100 : entry.probability,
+    })),
+  ),
+  entrySchema,
+);
+
 /** Reads a Marinara Engine or SillyTavern lorebook. A bad file throws; a bad entry is listed in `problems`. */
 export function readLorebook(file: ExportFile): ImportedLorebook {
-  return readExport(file, (root) => {
-    const problems: ImportProblem[] = [];
-    if (root.entries !== undefined && root.type !== "marinara_lorebook") {
-      const entries = readEach(itemsAt("entries", root.entries), problems, fromSillyTavern);
-      return { ...readSettings(root), entries, problems };
-    }
-    expectKind(root, "type", "marinara_lorebook");
-    const data = readFields(root.data, "data");
-    const settings = within("data.lorebook", () => readSettings(readFields(data.lorebook ?? {}, "")));
-    const off = switchedOff("data.folders", data.folders, "parentFolderId", problems);
-    const entries = readEach(itemsAt("data.entries", data.entries), problems, (entry) => {
-      const rule = toRule(entry);
-      return { ...entry, ...rule, enabled: rule.enabled && !off.has(readText(entry.folderId, "folderId")) };
-    });
-    return { ...settings, entries, problems };
-  });
-}
-
-function readSettings(book: Fields): Omit<ImportedLorebook, "entries" | "problems"> {
-  const depth = readCount(book.maxRecursionDepth, "maxRecursionDepth");
-  return {
-    name: readText(book.name, "name"),
-    scanDepth: readCount(book.scanDepth ?? book.scan_depth, "scanDepth"),
-    recursiveScanning: readFlag(book.recursiveScanning ?? book.recursive_scanning, "recursiveScanning"),
-    maxRecursionDepth: depth && Math.min(depth, 100),
-  };
-}
-
-function fromSillyTavern({ key, keysecondary, disable, uid, ...entry }: Fields): ImportedEntry {
-  const disabled = readFlag(disable, "disable");
-  const rule = toRule({
-    ...entry,
-    id: readText(uid, "uid") ?? entry.id,
-    keys: readWords(key ?? entry.keys, "key"),
-    secondaryKeys: readWords(keysecondary ?? entry.secondaryKeys ?? entry.secondary_keys, "keysecondary"),
-    enabled: disabled === undefined ? entry.enabled : !disabled,
-    order: entry.order ?? entry.insertion_order,
-    probability: readFlag(entry.useProbability, "useProbability") === false ? 100 : entry.probability,
-  });
-  // There, a depth of 0 scans no message at all.
-  const onlyRecursion = rule.scanDepth === 0 && !rule.constant;
-  return { ...entry, ...rule, ...(onlyRecursion && { delayUntilRecursion: true }) };
+  const root = openExport(file);
+  const problems: ImportProblem[] = [];
+  if (root.entries !== undefined && root.type !== "marinara_lorebook") {
+    // In SillyTavern, a depth of 0 scans no message at all.
+    const entries = readEach("entries", root.entries, sillyTavernEntrySchema, problems).map((entry) =>
+      entry.scanDepth === 0 && !entry.constant ? { ...entry, delayUntilRecursion: true } : entry,
+    );
+    return { ...required(settingsSchema, root), entries, problems };
+  }
+  expectKind(root, "type", "marinara_lorebook");
+  const { data } = required(
+    z.object({ data: lenient.openObject({ lorebook: z.nullish(settingsSchema) }) }),
+    root,
+  );
+  const off = switchedOff("data.folders", data.folders, "parentFolderId", problems);
+  const entries = readEach("data.entries", data.entries, entrySchema, problems).map((entry) =>
+    off.has(lenient.text.safeParse(entry.folderId).data) ? { ...entry, enabled: false } : entry,
+  );
+  return { ...data.lorebook, entries, problems };
 }

@@ -1,34 +1,26 @@
-import {
-  FieldError,
-  type Fields,
-  isFields,
-  readFields,
-  readFlag,
-  readList,
-  readText,
-  readWords,
-} from "../fields";
+import * as z from "zod/mini";
+import * as lenient from "../../validation/lenient";
 import {
   type ExportFile,
   expectKind,
   type ImportProblem,
-  itemsAt,
+  openExport,
   readEach,
-  readExport,
+  required,
 } from "./export-file";
 import { switchedOff } from "./switched-off";
 
 /** A section of a prompt. Its other fields, such as `role`, are kept. */
-export interface PresetSection extends Fields {
+export interface PresetSection extends lenient.Fields {
   readonly content: string;
   /** False also inside a disabled group. */
   readonly enabled: boolean;
 }
 
 /** A variable that the user picks a value for. Its other fields are kept. */
-export interface PresetChoice extends Fields {
+export interface PresetChoice extends lenient.Fields {
   readonly variableName: string;
-  readonly options: (Fields & { readonly value: string })[];
+  readonly options: (lenient.Fields & { readonly value: string })[];
 }
 
 export interface ImportedPreset {
@@ -37,32 +29,53 @@ export interface ImportedPreset {
   readonly sections: PresetSection[];
   readonly choiceBlocks: PresetChoice[];
   /** The export's own `preset` object, as it is. */
-  readonly preset: Fields;
+  readonly preset: lenient.Fields;
   readonly problems: ImportProblem[];
+}
+
+const orEmpty = z.pipe(
+  lenient.text,
+  z.transform((text) => text ?? ""),
+);
+const sectionSchema = lenient.openObject({ content: orEmpty, enabled: lenient.flag });
+const optionSchema = lenient.tidied(
+  (given) => (lenient.isFields(given) ? given : { value: given }),
+  z.looseObject({
+    value: lenient.tidied((value) => (typeof value === "boolean" ? String(value) : value), orEmpty),
+  }),
+);
+const choiceSchema = lenient.openObject({
+  variableName: lenient.andThen(lenient.name, z.string("expected a name")),
+  options: lenient.list(optionSchema),
+});
+
+function inData<T>(
+  preset: z.ZodMiniType<T>,
+): z.ZodMiniType<{ data: { preset?: T | null } & lenient.Fields }> {
+  return z.object({ data: lenient.openObject({ preset: z.nullish(preset) }) });
 }
 
 /** Reads a Marinara Engine preset. A bad file throws; a bad section or block is listed in `problems`. */
 export function readPreset(file: ExportFile): ImportedPreset {
-  return readExport(file, (root) => {
-    expectKind(root, "type", "marinara_preset");
-    const problems: ImportProblem[] = [];
-    const data = readFields(root.data, "data");
-    const preset = readFields(data.preset ?? {}, "data.preset");
-    const off = switchedOff("data.groups", data.groups, "parentGroupId", problems);
-    const sections = readEach(itemsAt("data.sections", data.sections), problems, (section) => ({
-      ...section,
-      content: readText(section.content, "content") ?? "",
-      enabled:
-        readFlag(section.enabled, "enabled") !== false && !off.has(readText(section.groupId, "groupId")),
-    }));
-    return {
-      name: readText(preset.name, "data.preset.name"),
-      sections: inOrder(sections, readWords(preset.sectionOrder, "data.preset.sectionOrder")),
-      choiceBlocks: readEach(itemsAt("data.choiceBlocks", data.choiceBlocks ?? []), problems, readChoice),
-      preset,
-      problems,
-    };
-  });
+  const root = openExport(file);
+  expectKind(root, "type", "marinara_preset");
+  const problems: ImportProblem[] = [];
+  const { data } = required(
+    inData(lenient.object({ name: lenient.text, sectionOrder: lenient.words })),
+    root,
+  );
+  const off = switchedOff("data.groups", data.groups, "parentGroupId", problems);
+  const sections = readEach("data.sections", data.sections, sectionSchema, problems).map((section) => ({
+    ...section,
+    enabled: section.enabled !== false && !off.has(lenient.text.safeParse(section.groupId).data),
+  }));
+  return {
+    name: data.preset?.name,
+    sections: inOrder(sections, data.preset?.sectionOrder ?? []),
+    choiceBlocks: readEach("data.choiceBlocks", data.choiceBlocks ?? [], choiceSchema, problems),
+    preset: required(inData(lenient.openObject({})), root).data.preset ?? {},
+    problems,
+  };
 }
 
 function inOrder(sections: PresetSection[], ids: readonly string[]): PresetSection[] {
@@ -70,15 +83,4 @@ function inOrder(sections: PresetSection[], ids: readonly string[]): PresetSecti
   const placeOf = ({ id }: PresetSection): number =>
     places.get(typeof id === "object" ? "" : String(id)) ?? ids.length;
   return sections.sort((a, b) => placeOf(a) - placeOf(b));
-}
-
-function readChoice(block: Fields): PresetChoice {
-  const variableName = readText(block.variableName, "variableName")?.trim();
-  if (!variableName) throw new FieldError("variableName", "expected a name");
-  const options = readList(block.options, "options").map((given, index) => {
-    const option = isFields(given) ? given : { value: given };
-    const value = typeof option.value === "boolean" ? String(option.value) : option.value;
-    return { ...option, value: readText(value, `options[${index}].value`) ?? "" };
-  });
-  return { ...block, variableName, options };
 }

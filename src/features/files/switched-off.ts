@@ -1,5 +1,5 @@
-import { readFlag, readText } from "../fields";
-import { type ImportProblem, itemsAt, readEach } from "./export-file";
+import * as lenient from "../../validation/lenient";
+import { type ImportProblem, readEach } from "./export-file";
 
 /** The ids of the folders or groups that are disabled, or lie inside one that is. */
 export function switchedOff(
@@ -8,15 +8,14 @@ export function switchedOff(
   parentField: string,
   problems: ImportProblem[],
 ): Set<string | undefined> {
-  const children = new Map<string | undefined, string[]>();
+  const children = new Map<unknown, string[]>();
   const off = new Set<string | undefined>();
-  readEach(itemsAt(path, containers ?? []), problems, (container) => {
-    const id = readText(container.id, "id");
-    const parent = readText(container[parentField], parentField);
-    if (!id) return;
-    if (readFlag(container.enabled, "enabled") === false) off.add(id);
+  const schema = lenient.object({ id: lenient.text, enabled: lenient.flag, [parentField]: lenient.text });
+  for (const { id, enabled, [parentField]: parent } of readEach(path, containers ?? [], schema, problems)) {
+    if (typeof id !== "string" || !id) continue;
+    if (enabled === false) off.add(id);
     if (!children.get(parent)?.push(id)) children.set(parent, [id]);
-  });
+  }
   // A set's iterator also visits what is added meanwhile.
   for (const id of off) for (const child of children.get(id) ?? []) off.add(child);
   return off;

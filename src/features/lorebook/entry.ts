@@ -1,13 +1,6 @@
-import {
-  FieldError,
-  isBlank,
-  readCount,
-  readFields,
-  readFlag,
-  readNumber,
-  readText,
-  readWords,
-} from "../fields";
+import * as z from "zod/mini";
+import * as lenient from "../../validation/lenient";
+import { parseOptions } from "../../validation/parse";
 import { head } from "../text";
 
 /**
@@ -88,33 +81,48 @@ const LOGICS = new Map<string, SelectiveLogic>([
   ["3", "and_all"],
 ]);
 
-/** Throws a `FieldError` for a value that it cannot read. */
-export function toRule(given: unknown): LoreRule {
-  const entry = readFields(given, "");
-  const statement = readText(entry.decisionStatement, "decisionStatement")?.trim() ?? "";
+const { words } = lenient;
+const flag = z._default(lenient.flag, false);
+const count = z._default(lenient.count, 0);
+
+export const entryShape = {
+  id: lenient.text,
+  content: z._default(lenient.text, ""),
+  keys: words,
+  secondaryKeys: words,
+  selective: flag,
+  selectiveLogic: z._default(lenient.oneOf(LOGICS, "expected and, or, and_all, not or not_all"), "and"),
+  caseSensitive: flag,
+  matchWholeWords: flag,
+  useRegex: flag,
+  constant: flag,
+  enabled: z._default(lenient.flag, true),
+  probability: z._default(
+    lenient.number(z.refine((percent) => percent >= 0 && percent <= 100, "expected 0 to 100")),
+    100,
+  ),
+  scanDepth: lenient.count,
+  sticky: count,
+  cooldown: count,
+  delay: count,
+  order: z._default(lenient.number(), 100),
+  decisionMode: z.optional(z.unknown()),
+  decisionStatement: z._default(lenient.name, ""),
+  preventRecursion: flag,
+  excludeRecursion: flag,
+  delayUntilRecursion: flag,
+};
+
+export function toRule<Entry extends z.infer<z.ZodMiniObject<typeof entryShape>>>(
+  entry: Entry,
+): Entry & LoreRule {
+  const { id, scanDepth, decisionMode, decisionStatement } = entry;
   return {
-    id: readText(entry.id, "id") || undefined,
-    content: readText(entry.content, "content") ?? "",
-    keys: readWords(entry.keys, "keys"),
-    secondaryKeys: readWords(entry.secondaryKeys, "secondaryKeys"),
-    selective: readFlag(entry.selective, "selective") === true,
-    selectiveLogic: readLogic(entry.selectiveLogic),
-    caseSensitive: readFlag(entry.caseSensitive, "caseSensitive") === true,
-    matchWholeWords: readFlag(entry.matchWholeWords, "matchWholeWords") === true,
-    useRegex: readFlag(entry.useRegex, "useRegex") === true,
-    constant: readFlag(entry.constant, "constant") === true,
-    enabled: readFlag(entry.enabled, "enabled") !== false,
-    probability: readPercent(entry.probability),
-    scanDepth: readCount(entry.scanDepth, "scanDepth"),
-    sticky: readCount(entry.sticky, "sticky") ?? 0,
-    cooldown: readCount(entry.cooldown, "cooldown") ?? 0,
-    delay: readCount(entry.delay, "delay") ?? 0,
-    order: readNumber(entry.order, "order") ?? 100,
-    decisionMode: statement ? readMode(entry.decisionMode) : "off",
-    decisionStatement: head(statement, MAX_STATEMENT_LENGTH),
-    preventRecursion: readFlag(entry.preventRecursion, "preventRecursion") === true,
-    excludeRecursion: readFlag(entry.excludeRecursion, "excludeRecursion") === true,
-    delayUntilRecursion: readFlag(entry.delayUntilRecursion, "delayUntilRecursion") === true,
+    ...entry,
+    id: id || undefined,
+    scanDepth,
+    decisionMode: decisionStatement ? readMode(decisionMode) : "off",
+    decisionStatement: head(decisionStatement, MAX_STATEMENT_LENGTH),
   };
 }
 
@@ -123,15 +131,19 @@ export function readMode(value: unknown): LoreRule["decisionMode"] {
   return mode === "require" || mode === "trigger" ? mode : "off";
 }
 
-function readLogic(value: unknown): SelectiveLogic {
-  if (isBlank(value)) return "and";
-  const logic = LOGICS.get(readText(value, "selectiveLogic")?.trim().toLowerCase() ?? "");
-  if (!logic) throw new FieldError("selectiveLogic", "expected and, or, and_all, not or not_all");
-  return logic;
-}
+const ruleSchema = z.pipe(lenient.object(entryShape), z.transform(toRule));
+const FIELDS = Object.keys(entryShape) as (keyof LoreEntry)[];
+const lastRead = new WeakMap<LoreEntry, { values: unknown[]; rule: LoreRule }>();
 
-function readPercent(value: unknown): number {
-  const percent = readNumber(value, "probability") ?? 100;
-  if (percent < 0 || percent > 100) throw new FieldError("probability", "expected 0 to 100");
-  return percent;
+/** An entry is read again only once a field of it has changed, since reading takes ten times as long as scanning. */
+export function ruleOf(entry: LoreEntry, index: number): LoreRule {
+  if (!lenient.isFields(entry)) return parseOptions(ruleSchema, entry, `entries[${index}]`);
+  const values = FIELDS.map((field) =>
+    Array.isArray(entry[field]) ? entry[field].join("\0") : entry[field],
+  );
+  const last = lastRead.get(entry);
+  if (last?.values.every((value, at) => value === values[at])) return last.rule;
+  const rule = parseOptions(ruleSchema, entry, `entries[${index}]`);
+  lastRead.set(entry, { values, rule });
+  return rule;
 }

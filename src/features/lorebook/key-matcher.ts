@@ -1,4 +1,4 @@
-import type { TurnAccess } from "../../turn/turn-access";
+import type { TurnAccess } from "../../turn/for-features/turn-access";
 import { MAX_DEPTH } from "../../window/message";
 import type { LoreRule } from "./entry";
 import { Haystack } from "./haystack";
@@ -53,7 +53,6 @@ export class KeyMatcher {
   }
 
   #has(item: Keyed, typed: string, haystack: Haystack): boolean {
-    if (!item.rule.useRegex && haystack.lacks(typed)) return false;
     const written = typed.trim();
     if (!written) return false;
     const { useRegex, caseSensitive, matchWholeWords } = item.rule;
@@ -62,7 +61,7 @@ export class KeyMatcher {
       const key = hasMarkup(written) ? this.#expand(item, written) : written;
       return key !== "" && haystack.has(key, caseSensitive, matchWholeWords);
     }
-    if (requiredWords(pattern).some((word) => haystack.lacks(word))) return false;
+    if (requiredWords(pattern).some((word) => !haystack.has(word, false, false))) return false;
     const result = this.#patterns.test(pattern, haystack.text);
     if (typeof result === "string")
       item.problem = `The key ${written.slice(0, 80)} was not tried: ${result}.`;

@@ -1,8 +1,8 @@
+import type { TurnAccess } from "../../turn/for-features/turn-access";
 import type { StatementReport } from "../../turn/report";
-import type { TurnAccess } from "../../turn/turn-access";
 import { Haystack } from "./haystack";
 import { hasMarkup, type Keyed, KeyMatcher } from "./key-matcher";
-import type { LoreOutcome, ScanOptions } from "./scan-lorebook";
+import type { LoreOutcome, ScanOptions } from "./scan-types";
 import { LoreTimers } from "./timers";
 
 type Why = LoreOutcome["why"];

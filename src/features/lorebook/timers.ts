@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { shortDigest } from "../../turn/digest";
-import type { TurnAccess } from "../../turn/turn-access";
+import type { TurnAccess } from "../../turn/for-features/turn-access";
+import { shortDigest } from "../../turn/snapshot/short-digest";
 import type { LoreRule } from "./entry";
 
 const NAME = "lorebook";

@@ -1,7 +1,7 @@
 import type { ProviderSettings } from "../../provider/contract";
 import type { YesNoAnswer } from "../../questions/answer";
 import type { Failure } from "../../questions/reason";
-import type { TurnAccess } from "../../turn/turn-access";
+import type { TurnAccess } from "../../turn/for-features/turn-access";
 import { estimateStateTokens, estimateTokens } from "../../window/estimate";
 import { fitByEstimate } from "../../window/fit";
 import type { WindowMessage } from "../../window/message";

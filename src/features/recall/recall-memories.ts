@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import { callShape } from "../../client/options";
 import type { YesNoAnswer } from "../../questions/answer";
-import { functionSchema, parseOptions, textSchema, wholeNumber } from "../../questions/parse";
 import type { Failure } from "../../questions/reason";
+import { accessTurn, type TurnAccess } from "../../turn/for-features/turn-access";
 import type { Turn } from "../../turn/turn";
-import { accessTurn, type TurnAccess } from "../../turn/turn-access";
+import { functionSchema, parseOptions, textSchema, wholeNumber } from "../../validation/parse";
 import type { Message } from "../../window/message";
 import { firstFailure, type ModelOptions, modelShape } from "../asking";
 import { excerptOf, toScene } from "./excerpt";

@@ -8,7 +8,7 @@ import {
   readByOption,
   stateToJson,
 } from "yeanay/provider";
-import { readOneWord } from "../../../src/provider/readout/reply";
+import { readOneWord } from "../../../src/internal/readout/reply";
 import { loadOnPeerEngine } from "./peer-engine";
 
 const SYSTEM = "You judge whether a statement is true of a conversation. Reply with one word: yes or no.";

@@ -2,7 +2,7 @@ import { describe, expect, test, vi } from "vitest";
 import { DecisionClient } from "yeanay";
 import { decisionMiddleware, decisionModel } from "yeanay/ai-sdk";
 import { type ScriptedReply, scriptedProvider } from "yeanay/testing";
-import type { SdkQuestion, SdkStatePart } from "../../../src/ai-sdk/specification";
+import type { SdkQuestion, SdkStatePart } from "../../../src/integrations/ai-sdk/specification";
 
 function setUp(otherwise: ScriptedReply) {
   const provider = scriptedProvider({}, { otherwise });

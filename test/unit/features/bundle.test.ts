@@ -9,10 +9,10 @@ const MARKS = {
   detectPresence: "last_seen_in_scene",
   findSceneStarts: '"not_asked"',
   recallMemories: '"not_shortlisted"',
-  readLorebook: '"keysecondary"',
+  readLorebook: "keysecondary",
   readPreset: '"data.choiceBlocks"',
-  readAgents: '"promptTemplate"',
-  readConnections: '"decisionTimeoutMs"',
+  readAgents: "promptTemplate",
+  readConnections: "decisionTimeoutMs",
   findDecisions: '"activation"',
 };
 const options = { bundle: true, format: "esm", platform: "browser", write: false } as const;

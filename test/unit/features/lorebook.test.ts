@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { DecisionClient } from "yeanay";
 import { gateAgents, type LoreEntry, scanLorebook } from "yeanay/features";
 import { onOff, playedChat } from "../../support/turns";
 import { chat, model, SILENT, turnOf, whys } from "./support";
@@ -304,4 +305,17 @@ describe("timers", () => {
     await play();
     expect(await play()).toEqual(["sticky", "no_match", "sticky", "no_match"]);
   });
+});
+
+it("an entry that is edited in place is read anew", async () => {
+  const entry = { keys: ["dragon"], content: "Lore." };
+  const scan = () =>
+    scanLorebook(new DecisionClient().turn({ messages: [{ role: "user", content: "A wolf." }] }), {
+      entries: [entry],
+    });
+  expect((await scan()).texts).toEqual([]);
+  entry.keys.push("wolf");
+  expect((await scan()).texts).toEqual(["Lore."]);
+  entry.content = "More lore.";
+  expect((await scan()).texts).toEqual(["More lore."]);
 });

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Snapshot } from "../../../providers/builtin/src/open-jev/managed-catalogue";
+import type { HubCommit } from "../../../providers/builtin/src/open-jev/managed-catalogue";
 
 type Files = Record<string, string | Buffer>;
 
@@ -41,7 +41,7 @@ export class Hub {
     this.#server.close().closeAllConnections();
   }
 
-  publish({ repository, revision }: Snapshot, files: Files, license: string | null = "apache-2.0") {
+  publish({ repository, revision }: HubCommit, files: Files, license: string | null = "apache-2.0") {
     const info = JSON.stringify({ id: repository, sha: revision, cardData: { license } });
     const tree = [
       { type: "directory", path: "package", oid: "0", size: 0 },

@@ -14,7 +14,7 @@ import {
 } from "@yeanay/builtin";
 import { onTestFinished, vi } from "vitest";
 import { DecisionClient } from "yeanay";
-import { MANAGED_MODELS, type Snapshot } from "../../../providers/builtin/src/open-jev/managed-catalogue";
+import { type HubCommit, MANAGED_MODELS } from "../../../providers/builtin/src/open-jev/managed-catalogue";
 import { Hub, sha256 } from "./hub";
 import { pinStandIns } from "./pins";
 
@@ -32,7 +32,7 @@ const ARCHIVERS = ON_LINUX_X64
 
 export const eventually = <T>(check: () => T) => vi.waitFor(check, { timeout: 30_000, interval: 25 });
 
-export function checkpointFiles(base: Snapshot, manifest: object = {}) {
+export function checkpointFiles(base: HubCommit, manifest: object = {}) {
   return {
     ".gitattributes": "*.pt filter=lfs",
     "README.md": "# A checkpoint",

@@ -1,8 +1,9 @@
+import { readFileSync } from "node:fs";
 import Keyv from "keyv";
 import { afterEach, expect, it, vi } from "vitest";
 import { type CacheStore, score, yesNo } from "yeanay";
 import { defineProvider } from "yeanay/provider";
-import { accessTurn } from "../../../src/turn/turn-access";
+import { accessTurn } from "../../../src/turn/for-features/turn-access";
 import { onOff, playedChat } from "../../support/turns";
 
 const answers = { "Secret.": 0.6, Mood: "furious", Danger: "high" };
@@ -106,4 +107,14 @@ it("waits once for a store that hangs, and tries it again after a pause", async 
   await vi.advanceTimersByTimeAsync(50);
   expect(await third).toEqual(["on", "on"]);
   expect(get.mock.calls.length).toBeGreaterThan(2);
+});
+
+it("entries that version 1 stored are found", async () => {
+  const cache = new Map<string, string>(JSON.parse(readFileSync("test/fixtures/cache-v1.json", "utf8")));
+  const provider = defineProvider({ id: "p", model: "m", answer: () => [] });
+  const turn = new DecisionClient({ cache, provider }).turn({
+    messages: [{ role: "user", content: "Hello." }],
+  });
+  const template = `{{#if decision:"Short."}}1{{/if}}{{#if decision:"${"Long. ".repeat(60)}"}}2{{/if}}{{#if decision_choice:"Kind" == "a"}}3{{/if}}`;
+  expect(await turn.render(template)).toBe("123");
 });

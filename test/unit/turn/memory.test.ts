@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { DecisionClient, type Message } from "yeanay";
-import { accessTurn } from "../../../src/turn/turn-access";
+import { accessTurn } from "../../../src/turn/for-features/turn-access";
 import { onOff, playedChat } from "../../support/turns";
 
 /** Each word of `script` is a turn: capitals are yeses, small letters noes. Gives "+" or "-" and what was asked. */

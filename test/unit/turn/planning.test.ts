@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { DecisionClient, yesNo } from "yeanay";
 import { defineProvider } from "yeanay/provider";
-import { accessTurn } from "../../../src/turn/turn-access";
+import { accessTurn } from "../../../src/turn/for-features/turn-access";
 import { onOff, playedChat, scripted } from "../../support/turns";
 
 const on = (statement: string, modifiers = "") => onOff(`decision:"${statement}" ${modifiers}`);

@@ -18,8 +18,8 @@ import {
   type CatalogueOptions,
   type InstallOptions,
   installShape,
-  placeShape,
   type TransferOptions,
+  targetShape,
   transferShape,
 } from "./options";
 
@@ -44,7 +44,7 @@ const planSchema = z.object({
   version: z.literal(1),
   name: nameSchema,
   revision: z.optional(revisionSchema),
-  ...placeShape,
+  ...targetShape,
 });
 
 /**
@@ -59,14 +59,14 @@ export function planInstall(
   const {
     signal,
     fetch = globalThis.fetch,
-    ...place
-  } = parseOptions(z.strictObject({ ...placeShape, ...transferShape }), options);
-  return orRefusal(place.cacheDir, signal, async () => {
-    const plan = { ok: true, version: 1, ...place } as const;
+    ...target
+  } = parseOptions(z.strictObject({ ...targetShape, ...transferShape }), options);
+  return orRefusal(target.cacheDir, signal, async () => {
+    const plan = { ok: true, version: 1, ...target } as const;
     const converted = findConvertedModel(name.toLowerCase());
-    if (converted) return { ...plan, ...(await describeConverted(converted, place)) };
+    if (converted) return { ...plan, ...(await describeConverted(converted, target)) };
     const model = await managedModel(name, "main", { fetch, signal });
-    return { ...plan, ...(await describeManaged(model, place)), revision: model.checkpoint.revision };
+    return { ...plan, ...(await describeManaged(model, target)), revision: model.checkpoint.revision };
   });
 }
 
@@ -111,7 +111,7 @@ export function removeModel(
 ): Promise<{ readonly ok: true; readonly removed: boolean } | Refusal> {
   const given = parseOptions(nameSchema, name, "name");
   const { cacheDir, signal } = parseOptions(
-    z.strictObject({ ...placeShape, signal: transferShape.signal }),
+    z.strictObject({ ...targetShape, signal: transferShape.signal }),
     options,
   );
   return orRefusal(cacheDir, signal, async () => {

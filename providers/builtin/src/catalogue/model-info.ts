@@ -12,7 +12,7 @@ import {
 import { Store } from "../open-jev/store";
 import { diskVerdict, type Verdict, verdict } from "../open-jev/verdict";
 import { CONVERTED_MODELS, type ConvertedModel, downloadBytesOf } from "./converted-models";
-import { type CatalogueOptions, type Place, parsePlace } from "./options";
+import { type CatalogueOptions, type InstallTarget, parseTarget } from "./options";
 
 /** A model of the catalogue, as it stands on this computer. */
 export interface ModelInfo {
@@ -48,11 +48,11 @@ export interface ModelInfo {
  * listed, with the reason. Nothing is fetched.
  */
 export function listModels(options: CatalogueOptions = {}): Promise<ModelInfo[]> {
-  return list(parsePlace(options));
+  return list(parseTarget(options));
 }
 
-async function list(place: Place): Promise<ModelInfo[]> {
-  const store = new Store(place.cacheDir);
+async function list(target: InstallTarget): Promise<ModelInfo[]> {
+  const store = new Store(target.cacheDir);
   const added = (await store.receipts())
     .map(({ model }) => model)
     .filter(
@@ -61,12 +61,15 @@ async function list(place: Place): Promise<ModelInfo[]> {
     );
   const survey = surveyGpus(store.python);
   return Promise.all([
-    ...CONVERTED_MODELS.map((model) => describeConverted(model, place)),
-    ...[...MANAGED_MODELS, ...added].map((model) => describeManaged(model, place, survey)),
+    ...CONVERTED_MODELS.map((model) => describeConverted(model, target)),
+    ...[...MANAGED_MODELS, ...added].map((model) => describeManaged(model, target, survey)),
   ]);
 }
 
-export async function describeConverted(model: ConvertedModel, { cacheDir }: Place): Promise<ModelInfo> {
+export async function describeConverted(
+  model: ConvertedModel,
+  { cacheDir }: InstallTarget,
+): Promise<ModelInfo> {
   const { name, pinnedName, kind, description, licence, base } = model;
   const installed = (await sizeOf(installedPath(model, cacheDir))) !== undefined;
   const neededBytes = installed ? 0 : await bytesToInstall(model, cacheDir);
@@ -94,7 +97,7 @@ export async function describeConverted(model: ConvertedModel, { cacheDir }: Pla
 
 export async function describeManaged(
   model: ManagedModel,
-  { cacheDir, gpuIndex }: Place,
+  { cacheDir, gpuIndex }: InstallTarget,
   surveying: Promise<GpuSurvey> = surveyGpus(new Store(cacheDir).python),
 ): Promise<ModelInfo> {
   const { name, description, licence, checkpoint, base, downloadBytes, diskBytes, gpuBytes } = model;

@@ -22,7 +22,7 @@ export interface InstallOptions extends TransferOptions {
   onProgress?: (progress: Progress) => void;
 }
 
-export interface Place {
+export interface InstallTarget {
   readonly cacheDir: string;
   readonly gpuIndex?: number;
 }
@@ -31,7 +31,7 @@ function callback<T>(): z.ZodMiniOptional<z.ZodMiniCustom<T, T>> {
   return z.optional(z.custom<T>((value) => typeof value === "function", "expected a function"));
 }
 
-export const placeShape = {
+export const targetShape = {
   cacheDir: z.pipe(z.optional(z.string().check(z.minLength(1))), z.transform(resolveCacheDir)),
   gpuIndex: z.optional(z.int().check(z.gte(0))),
 };
@@ -43,6 +43,6 @@ export const transferShape = {
 
 export const installShape = { ...transferShape, onProgress: callback<InstallOptions["onProgress"]>() };
 
-export function parsePlace(options: CatalogueOptions): Place {
-  return parseOptions(z.strictObject(placeShape), options);
+export function parseTarget(options: CatalogueOptions): InstallTarget {
+  return parseOptions(z.strictObject(targetShape), options);
 }

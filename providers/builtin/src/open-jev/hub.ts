@@ -2,7 +2,7 @@ import { ProviderError } from "yeanay/provider";
 import * as z from "zod/mini";
 import { hubUrl } from "../catalogue/base-models";
 import { hubOrigin, type Transfer } from "../install/download";
-import type { Snapshot } from "./managed-catalogue";
+import type { HubCommit } from "./managed-catalogue";
 
 export type HubAccess = Pick<Transfer, "fetch" | "signal">;
 
@@ -15,6 +15,7 @@ export interface RepositoryFile {
 }
 
 const REPLY_LIMIT_MS = 30_000;
+const MAX_FILES = 1_000;
 
 // These become parts of paths. Hugging Face allows neither "--", which its cache uses as a separator, nor "..".
 export const repositorySchema = z
@@ -23,46 +24,58 @@ export const repositorySchema = z
 export const revisionSchema = z.string().check(z.regex(/^[0-9a-f]{40}$/i), z.toLowerCase());
 
 const infoSchema = z.object({
-  id: z.optional(repositorySchema),
+  name: z.optional(repositorySchema),
   sha: revisionSchema,
   cardData: z.nullish(z.object({ license: z.nullish(z.union([z.string(), z.array(z.string())])) })),
 });
-const treeSchema = z.array(
-  z.object({
-    type: z.string(),
-    path: z.string(),
-    oid: z.string(),
-    size: z._default(z.int().check(z.gte(0)), 0),
-    lfs: z.nullish(z.object({ oid: z.string().check(z.regex(/^[0-9a-f]{64}$/)) })),
-  }),
-);
+const fileSchema = z.object({
+  path: z.string(),
+  oid: z.string(),
+  size: z._default(z.int().check(z.gte(0)), 0),
+  lfs: z.nullish(z.object({ oid: z.string().check(z.regex(/^[0-9a-f]{64}$/)) })),
+});
 
 export function refusal(repository: string, why: string): ProviderError {
   return new ProviderError("unknown_model", `${repository} cannot be installed: ${why}.`);
 }
 
 /** Pins a repository to a commit, and reads the licence on its card there. */
-export async function resolveSnapshot(
-  { repository, revision }: Snapshot,
+export async function resolveCommit(
+  { repository, revision }: HubCommit,
   hub: HubAccess,
-): Promise<Snapshot & { licence: string }> {
-  const url = `${hubOrigin()}/api/models/${repository}/revision/${revision}`;
-  const { id = repository, sha, cardData } = await getJson(url, repository, infoSchema, hub);
+): Promise<HubCommit & { licence: string }> {
+  const {
+    name = repository,
+    sha,
+    cardData,
+  } = await askHub(repository, hub, async (fetch) => {
+    const { modelInfo } = await import("@huggingface/hub");
+    const wanted = { name: repository, revision, additionalFields: ["sha" as const, "cardData" as const] };
+    return infoSchema.parse(await modelInfo({ ...wanted, hubUrl: hubOrigin(), fetch }));
+  });
   const licence = printable(String(cardData?.license ?? "")) || "no licence stated";
-  return { repository: id, revision: sha, licence };
+  return { repository: name, revision: sha, licence };
 }
 
 export async function listFiles(
-  { repository, revision }: Snapshot,
+  { repository, revision }: HubCommit,
   hub: HubAccess,
 ): Promise<RepositoryFile[]> {
-  const url = `${hubOrigin()}/api/models/${repository}/tree/${revision}?recursive=true`;
-  return (await getJson(url, repository, treeSchema, hub))
-    .filter(({ type }) => type !== "directory")
-    .map(({ path, size, oid, lfs }) => ({ path, bytes: size, sha256: lfs?.oid, gitId: oid }));
+  return askHub(repository, hub, async (fetch) => {
+    const { listFiles } = await import("@huggingface/hub");
+    const files: RepositoryFile[] = [];
+    const repo = { type: "model", name: repository } as const;
+    for await (const entry of listFiles({ repo, revision, recursive: true, hubUrl: hubOrigin(), fetch })) {
+      if (entry.type === "directory") continue;
+      const { path, size, oid, lfs } = fileSchema.parse(entry);
+      if (files.push({ path, bytes: size, sha256: lfs?.oid, gitId: oid }) > MAX_FILES)
+        throw refusal(repository, "it has too many files");
+    }
+    return files;
+  });
 }
 
-export function fileUrl({ repository, revision }: Snapshot, path: string): string {
+export function fileUrl({ repository, revision }: HubCommit, path: string): string {
   return hubUrl(hubOrigin(), { repository, revision }, path.split("/").map(encodeURIComponent).join("/"));
 }
 
@@ -71,31 +84,31 @@ export function printable(text: string): string {
   return text.replace(/\p{C}/gu, "?").slice(0, 120);
 }
 
-export async function getJson<T>(
-  url: string,
+/** Runs `read` with a `fetch` that has a time limit, and whose failures say what to do. */
+export async function askHub<T>(
   repository: string,
-  schema: z.ZodMiniType<T>,
   { fetch, signal }: HubAccess,
+  read: (fetch: HubAccess["fetch"]) => Promise<T>,
 ): Promise<T> {
+  const limit = AbortSignal.timeout(REPLY_LIMIT_MS);
   const unreachable = (cause: string): never => {
-    signal.throwIfAborted();
     throw new ProviderError(
       "unreachable",
-      `${new URL(url).host} gave no answer about ${repository} (${cause}). Try again.`,
+      `${new URL(hubOrigin()).host} gave no answer about ${repository} (${cause}). Try again.`,
     );
   };
-  const limit = AbortSignal.timeout(REPLY_LIMIT_MS);
   const failed = (): never => unreachable(limit.aborted ? "timed out" : "network error");
-  const response = await fetch(url, { signal: AbortSignal.any([signal, limit]) }).catch(failed);
-  const text = await response.text().catch(failed);
-  if (response.status === 429 || response.status >= 500) unreachable(`HTTP ${response.status}`);
-  if (!response.ok)
-    throw refusal(repository, `it does not exist, or is private or gated (HTTP ${response.status})`);
-  if (response.headers.get("link")?.includes('rel="next"'))
-    throw refusal(repository, "it has too many files");
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    throw refusal(repository, `${new URL(url).pathname} is not the JSON that was expected`);
-  }
+  return read(async (url, init) => {
+    const response = await fetch(url, { ...init, signal: AbortSignal.any([signal, limit]) }).catch(failed);
+    const { ok, status, headers } = response;
+    const text = await response.text().catch(failed);
+    if (status === 429 || status >= 500) unreachable(`HTTP ${status}`);
+    if (!ok) throw refusal(repository, `it does not exist, or is private or gated (HTTP ${status})`);
+    return new Response(text, { headers: { link: headers.get("link") ?? "" } });
+  }).catch((error) => {
+    signal.throwIfAborted();
+    throw error instanceof ProviderError
+      ? error
+      : refusal(repository, "a reply is not the JSON that was expected");
+  });
 }

@@ -1,5 +1,5 @@
 /** A repository on Hugging Face at one commit. */
-export interface Snapshot {
+export interface HubCommit {
   readonly repository: string;
   readonly revision: string;
 }
@@ -10,8 +10,8 @@ export interface ManagedModel {
   readonly description: string;
   readonly licence: string;
   /** The adapter and the decision head. */
-  readonly checkpoint: Snapshot;
-  readonly base: Snapshot;
+  readonly checkpoint: HubCommit;
+  readonly base: HubCommit;
   readonly downloadBytes: number;
   /** With the runtime. */
   readonly diskBytes: number;

@@ -1,18 +1,18 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
 import {
+  askHub,
   fileUrl,
-  getJson,
   type HubAccess,
   listFiles,
   printable,
   type RepositoryFile,
   refusal,
   repositorySchema,
-  resolveSnapshot,
+  resolveCommit,
   revisionSchema,
 } from "./hub";
-import { type ManagedModel, RUNTIME, type Snapshot } from "./managed-catalogue";
+import { type HubCommit, type ManagedModel, RUNTIME } from "./managed-catalogue";
 
 export const CHECKPOINT_FOLDER = "package/checkpoint";
 
@@ -49,7 +49,7 @@ function packageFiles(files: readonly RepositoryFile[]): RepositoryFile[] {
 }
 
 /** A base model's pictures, scripts and pickles are left where they are. */
-async function baseFiles(base: Snapshot, hub: HubAccess): Promise<RepositoryFile[]> {
+async function baseFiles(base: HubCommit, hub: HubAccess): Promise<RepositoryFile[]> {
   const files = (await listFiles(base, hub)).filter(isData);
   if (files.some(({ path }) => path.endsWith(".safetensors"))) return files;
   throw refusal(base.repository, "it has no .safetensors weights");
@@ -59,7 +59,7 @@ async function baseFiles(base: Snapshot, hub: HubAccess): Promise<RepositoryFile
 export async function filesToFetch(
   { checkpoint, base }: ManagedModel,
   hub: HubAccess,
-): Promise<(RepositoryFile & { snapshot: Snapshot })[]> {
+): Promise<(RepositoryFile & { snapshot: HubCommit })[]> {
   return [
     ...packageFiles(await listFiles(checkpoint, hub)).map((file) => ({ ...file, snapshot: checkpoint })),
     ...(await baseFiles(base, hub)).map((file) => ({ ...file, snapshot: base })),
@@ -67,12 +67,12 @@ export async function filesToFetch(
 }
 
 /** Describes a repository that the runtime can load, or throws the reason why it cannot. It fetches no weights. */
-export async function inspectRepository(wanted: Snapshot, hub: HubAccess): Promise<ManagedModel> {
-  const { licence, ...checkpoint } = await resolveSnapshot(wanted, hub);
+export async function inspectRepository(wanted: HubCommit, hub: HubAccess): Promise<ManagedModel> {
+  const { licence, ...checkpoint } = await resolveCommit(wanted, hub);
   const files = await listFiles(checkpoint, hub);
   const base = await readManifest(checkpoint, files, hub);
   checkFiles(checkpoint.repository, files);
-  const baseLicence = (await resolveSnapshot(base, hub)).licence;
+  const baseLicence = (await resolveCommit(base, hub)).licence;
   const baseBytes = totalBytes(await baseFiles(base, hub));
   const downloadBytes = totalBytes(packageFiles(files)) + baseBytes;
   return {
@@ -104,15 +104,17 @@ function checkFiles(repository: string, files: readonly RepositoryFile[]): void 
 
 /** Checks the manifest, and gives the base model that it names. */
 async function readManifest(
-  checkpoint: Snapshot,
+  checkpoint: HubCommit,
   files: readonly RepositoryFile[],
   hub: HubAccess,
-): Promise<Snapshot> {
+): Promise<HubCommit> {
   const { repository } = checkpoint;
   const listed = files.find(({ path }) => path === MANIFEST);
   if (!listed) throw refusal(repository, `it has no ${MANIFEST}, so it is not an Open-Jev checkpoint`);
   if (listed.bytes > MAX_MANIFEST_BYTES) throw refusal(repository, `its ${MANIFEST} is over 1 MB`);
-  const manifest = await getJson(fileUrl(checkpoint, MANIFEST), repository, z.looseObject({}), hub);
+  const manifest = await askHub(repository, hub, async (fetch) =>
+    z.looseObject({}).parse(await (await fetch(fileUrl(checkpoint, MANIFEST))).json()),
+  );
   const field = <T>(name: string, schema: z.ZodMiniType<T>, expected: string): T => {
     const result = schema.safeParse(manifest[name]);
     if (result.success) return result.data;

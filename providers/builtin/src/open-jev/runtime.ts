@@ -1,8 +1,8 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, delimiter, isAbsolute, join } from "node:path";
+import which from "which";
 import { ProviderError } from "yeanay/provider";
-import { sizeOf } from "../install/disk";
 import { download, type Transfer } from "../install/download";
 import { RUNTIME } from "./managed-catalogue";
 import type { Store } from "./store";
@@ -17,9 +17,9 @@ const UV_SETTINGS = /^(?:UV_\w+|XDG_CONFIG_\w+|SSL_\w+|(?:https?|all|no)_proxy)$
 /** A desktop app's PATH seldom holds the folder that uv's installer uses. */
 export async function findUv(): Promise<string | undefined> {
   const folders = [...(process.env.PATH?.split(delimiter) ?? []), join(homedir(), ".local", "bin")];
-  for (const folder of folders.filter(isAbsolute))
-    if ((await sizeOf(join(folder, "uv"))) !== undefined) return join(folder, "uv");
-  return undefined;
+  return (
+    (await which("uv", { path: folders.filter(isAbsolute).join(delimiter), nothrow: true })) ?? undefined
+  );
 }
 
 /** Builds Python, its packages and Open-Jev's source inside our folder. A new attempt reuses uv's downloads. */

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { sizeOf } from "../install/disk";
 import { repositorySchema, revisionSchema } from "./hub";
-import { findManagedModel, type ManagedModel, RUNTIME, type Snapshot, sameName } from "./managed-catalogue";
+import { findManagedModel, type HubCommit, type ManagedModel, RUNTIME, sameName } from "./managed-catalogue";
 
 const snapshotSchema = z.object({ repository: repositorySchema, revision: revisionSchema });
 const receiptSchema = z.object({
@@ -35,7 +35,7 @@ const FINISHED = ".json";
 const UNFINISHED = ".unfinished";
 
 /** A snapshot's folder in Hugging Face's cache layout. */
-export function snapshotFolder({ repository, revision }: Snapshot): string {
+export function snapshotFolder({ repository, revision }: HubCommit): string {
   return join(`models--${repository.replace("/", "--")}`, "snapshots", revision);
 }
 

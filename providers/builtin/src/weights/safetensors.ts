@@ -1,3 +1,4 @@
+import { getFloat16 } from "@petamoriken/float16";
 import { type ByteSource, readBytes, TRUNCATED } from "./byte-source";
 
 interface TensorEntry {
@@ -6,18 +7,11 @@ interface TensorEntry {
   readonly data_offsets: readonly [number, number];
 }
 
-/** Node 20 has no Float16Array. */
-function float16(bits: number): number {
-  const [exponent, fraction] = [(bits >> 10) & 31, bits & 1023];
-  return (bits >> 15 ? -1 : 1) * (exponent ? 1024 + fraction : 2 * fraction) * 2 ** (exponent - 25);
-}
-
-/** A bfloat16 is the upper half of a float. */
-function bfloat16(bits: number): number {
-  return new Float32Array(Uint32Array.of(bits << 16).buffer)[0] as number;
-}
-
-const DECODERS: Readonly<Record<string, (bits: number) => number>> = { F16: float16, BF16: bfloat16 };
+/** Node 20 has no Float16Array. A bfloat16 is the upper half of a float. */
+const DECODERS: Readonly<Record<string, (bits: number) => number>> = {
+  F16: (bits) => getFloat16(new DataView(Uint16Array.of(bits).buffer), 0, true),
+  BF16: (bits) => new Float32Array(Uint32Array.of(bits << 16).buffer)[0] as number,
+};
 const decoded = new Map<string, Float32Array>();
 
 /** The value of each of a type's 65,536 bit patterns. */

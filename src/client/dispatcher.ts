@@ -1,0 +1,57 @@
+import type { Phase } from "../policy/deferring";
+import type { ProviderSettings } from "../provider/contract";
+import type { Answer } from "../questions/answer";
+import type { Question } from "../questions/question";
+import type { Failure } from "../questions/reason";
+import type { ChatState, State } from "../window/state";
+import type { TestReport } from "./self-test";
+
+/** Questions about one state. */
+export interface Call {
+  /** Not yet fitted to a token budget. */
+  readonly state: State;
+  readonly questions: readonly Question[];
+  readonly threshold?: number;
+  readonly phase?: Phase;
+  /** Default: the provider's. */
+  readonly deadlineMs?: number;
+  /** When the deadline began, by `performance.now()`, for a call that shares it with earlier ones. */
+  readonly startedAt?: number;
+  readonly signal?: AbortSignal;
+}
+
+/** Whether a provider can answer now, and if not, why. */
+export type Availability =
+  | { readonly available: true; readonly reason?: undefined; readonly message?: undefined }
+  | ({ readonly available: false } & Failure);
+
+/** Takes calls to one provider, or through a chain of them. No method rejects. */
+export interface Dispatcher {
+  readonly id: string;
+  readonly model: string | undefined;
+  readonly fingerprint: string;
+  settings(): ProviderSettings;
+  /** An answer for each question, in order. */
+  ask(call: Call): Promise<Answer[]>;
+  ready(signal?: AbortSignal): Promise<Availability>;
+  check(): Promise<Availability>;
+  test(signal?: AbortSignal): Promise<TestReport>;
+  /** With no `questions`, they are guessed. */
+  prepare(state: ChatState, questions: readonly Question[], signal?: AbortSignal): Promise<void>;
+}
+
+export const NO_PROVIDER: Failure = {
+  reason: "no_provider",
+  message: "Decisions are off. Pass a provider to the client, or pick a registered one with use().",
+};
+
+export function unavailable({ reason, message }: Failure): Availability {
+  return { available: false, reason, message };
+}
+
+export function deadlinePassed(deadlineMs: number): Failure {
+  return {
+    reason: "timeout",
+    message: `The deadline of ${Math.round(deadlineMs)} ms passed. Raise deadlineMs, or ask fewer questions.`,
+  };
+}

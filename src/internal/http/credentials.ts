@@ -1,0 +1,54 @@
+import { ProviderError } from "../../policy/provider-error";
+import { optionError } from "../../validation/errors";
+import type { ApiKey, RemoteOptions } from "./options";
+
+/** A server's headers and key. The platform's own errors would quote a bad value, so none is passed on. */
+export class Credentials {
+  readonly #headers: Record<string, string>;
+  readonly #key: ApiKey | undefined;
+  readonly #whenMissing: string | undefined;
+
+  /** `whenMissing` is the message for a server that cannot be asked without a key. */
+  constructor(headers: RemoteOptions["headers"], key: ApiKey | undefined, whenMissing?: string) {
+    this.#headers = parseHeaders(headers);
+    this.#key = key;
+    this.#whenMissing = whenMissing;
+  }
+
+  async headers(): Promise<Record<string, string>> {
+    if (this.#headers.authorization) return this.#headers;
+    const given = typeof this.#key === "function" ? await linkedKey(this.#key) : this.#key;
+    const key = given?.trim().replace(/^Bearer\s+/i, "");
+    if (!key) {
+      if (this.#whenMissing) throw new ProviderError("unauthorized", this.#whenMissing);
+      return this.#headers;
+    }
+    if (/[^ -~]/.test(key)) {
+      throw new ProviderError(
+        "unauthorized",
+        "The key holds a line break or a character that no key has. Copy it into apiKey again.",
+      );
+    }
+    return { ...this.#headers, authorization: `Bearer ${key}` };
+  }
+}
+
+async function linkedKey(link: Exclude<ApiKey, string>): Promise<string> {
+  const key = await (async () => link())().catch(() => undefined);
+  if (typeof key === "string" && key.trim()) return key;
+  throw new ProviderError(
+    "unauthorized",
+    "The apiKey function gave no key. Check that the linked account still exists and has one.",
+  );
+}
+
+function parseHeaders(headers: RemoteOptions["headers"] = {}): Record<string, string> {
+  const entries = headers instanceof Headers ? [...headers] : Object.entries(headers);
+  try {
+    return Object.fromEntries(
+      new Headers(entries.filter((entry): entry is [string, string] => entry[1] !== undefined)),
+    );
+  } catch {
+    throw optionError("headers", "a name or a value holds a character that HTTP does not allow");
+  }
+}

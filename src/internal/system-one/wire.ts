@@ -1,0 +1,79 @@
+import { sum } from "../../policy/odds";
+import type { Reading } from "../../policy/to-answer";
+import type { ChoiceQuestion, Question, ScoreQuestion } from "../../questions/question";
+import { type Json, type State, stateToJson } from "../../window/state";
+import { field } from "../http/reply";
+
+/** Servers round each probability to two decimals. */
+const ROUNDING = 0.005 + 1e-9;
+/** Lets the server's pick, made before rounding, win a tie. */
+const TIE_BREAK = 1e-12;
+
+export function wireState(state: State): unknown {
+  const json = stateToJson(state);
+  return typeof json === "object" ? json : String(json);
+}
+
+/** Uses only what every known server takes: no criteria on a yes/no question, and plain descriptions. */
+export function wireQuestion(question: Question, instruct = (text: string): Json => text): Json {
+  const instructions = instruct(question.text.toWellFormed());
+  if (question.kind === "yesNo") return { type: "noul", instructions };
+  if (question.kind === "score")
+    return { type: "score", instructions, criteria: question.levels.map((level) => level.toWellFormed()) };
+  const criteria = question.options.map(({ name, description }) => [
+    name.toWellFormed(),
+    description?.toWellFormed() ?? null,
+  ]);
+  return { type: "choice", instructions, criteria: Object.fromEntries(criteria) };
+}
+
+/** One answer's numbers, or nothing if they are not an answer to this question. */
+export function readAnswer(question: Question, answer: unknown): Reading | undefined {
+  const type = question.kind === "yesNo" ? "noul" : question.kind;
+  if ((field(answer, "type") ?? type) !== type) return undefined;
+  if (question.kind === "choice") return readChoice(question, answer);
+  if (question.kind === "score") return readScore(question, answer);
+  const probability = field(answer, "noul");
+  return typeof probability === "number" ? { probability } : undefined;
+}
+
+function readChoice({ options }: ChoiceQuestion, answer: unknown): Reading | undefined {
+  const names = options.map(({ name }) => name);
+  const labels = names.map((name) => name.toWellFormed());
+  const choice = field(answer, "choice");
+  const picked = labels.indexOf(choice as string);
+  if (choice != null && picked < 0) return undefined;
+  const given = field(answer, "probabilities");
+  // OpenRouter may leave the probabilities out.
+  if (given == null)
+    return picked < 0 ? undefined : { probabilities: { [names[picked] as string]: 1 }, binary: true };
+  const values = distribution(given, labels);
+  const tied = values?.some((value, index) => index < picked && value === values[picked]);
+  return values && named(names, tied ? values.with(picked, (values[picked] as number) + TIE_BREAK) : values);
+}
+
+function readScore({ levels }: ScoreQuestion, answer: unknown): Reading | undefined {
+  const given = field(answer, "probabilities");
+  const indexes = [...levels.keys()];
+  if (given != null) {
+    const values = distribution(given, indexes);
+    return values && named(levels, values);
+  }
+  const score = field(answer, "score");
+  if (typeof score !== "number" || score < 0 || score > levels.length - 1) return undefined;
+  // The two nearest levels share the weight, so that the expected level is the server's score.
+  return named(
+    levels,
+    indexes.map((level) => Math.max(0, 1 - Math.abs(level - score))),
+  );
+}
+
+function distribution(given: unknown, keys: readonly (string | number)[]): number[] | undefined {
+  const values = keys.map((key) => field(given, key) ?? 0);
+  if (!values.every((value) => typeof value === "number")) return undefined;
+  return Math.abs(sum(values) - 1) <= ROUNDING * keys.length ? values : undefined;
+}
+
+function named(names: readonly string[], values: readonly number[]): Reading {
+  return { probabilities: Object.fromEntries(names.map((name, index) => [name, values[index] as number])) };
+}

@@ -1,0 +1,154 @@
+import { type Dispatcher, NO_PROVIDER } from "../../client/dispatcher";
+import type { Phase } from "../../policy/deferring";
+import { type Answer, unanswered, withThreshold } from "../../questions/answer";
+import type { Question } from "../../questions/question";
+import type { State } from "../../window/state";
+import type { AnswerCache } from "../cache/answer-cache";
+import { type Lookup, questionKey, windowKeyOf } from "../cache/keys";
+import type { FoundAnswer } from "../report";
+
+/** Who is asked about what. Questions with equal targets travel together. */
+export interface BatchTarget {
+  readonly dispatcher: Dispatcher | undefined;
+  readonly state: State;
+  readonly phase: Phase;
+  /** A caller's own, counted from when its batch is sent. */
+  readonly deadlineMs?: number | undefined;
+  /** The digest of the model and the state. */
+  readonly windowKey: string;
+}
+
+interface BatchSenderOptions {
+  readonly cache: AnswerCache;
+  /** False for a trial. */
+  readonly saves: boolean;
+  readonly deadlineMs: number | undefined;
+  readonly signal: AbortSignal | undefined;
+}
+
+interface QueuedQuestion extends Lookup {
+  resolve(result: FoundAnswer): void;
+}
+
+interface Batch {
+  readonly target: BatchTarget;
+  readonly requests: QueuedQuestion[];
+}
+
+interface Clock {
+  readonly deadlineMs: number | undefined;
+  readonly startedAt: number;
+}
+
+export function toTarget(target: Omit<BatchTarget, "windowKey">): BatchTarget {
+  const { dispatcher, state } = target;
+  return { ...target, windowKey: dispatcher ? windowKeyOf(dispatcher.fingerprint, state) : "" };
+}
+
+/** Collects a turn's questions into one call for each target, and asks each of them once. */
+export class BatchSender {
+  readonly #options: BatchSenderOptions;
+  readonly #waiting = new Map<string, Batch>();
+  readonly #asked = new Map<string, Promise<FoundAnswer>>();
+  readonly #dispatchers: (Dispatcher | undefined)[] = [];
+  #startedAt: number | undefined;
+  /** How much of the provider's default deadline is used up. */
+  #waitedMs = 0;
+
+  constructor(options: BatchSenderOptions) {
+    this.#options = options;
+  }
+
+  /** The result, if it can be had without asking anyone. */
+  known(target: BatchTarget, question: Question): FoundAnswer | undefined {
+    if (!target.dispatcher) return { answer: unanswered(question, NO_PROVIDER) };
+    const answer = this.#options.cache.about(target.windowKey)?.get(questionKey(question));
+    return answer && { answer: fitTo(question, answer), cached: true };
+  }
+
+  /** Adds a question to the next `send()`, unless its result is known. */
+  request(target: BatchTarget, question: Question): FoundAnswer | Promise<FoundAnswer> {
+    // What this turn asked comes first, so that it is not reported as cached, nor asked again after failing.
+    const asked = this.#asked.get(this.#keyOf(target) + questionKey(question));
+    const known = !asked && this.known(target, question);
+    if (known) return known;
+    return (asked || this.#enqueue(target, question)).then(({ answer, cached }) => ({
+      answer: fitTo(question, answer),
+      cached,
+    }));
+  }
+
+  send(): void {
+    for (const batch of this.#waiting.values()) void this.#run(batch);
+    this.#waiting.clear();
+  }
+
+  #enqueue(target: BatchTarget, question: Question): Promise<FoundAnswer> {
+    const batchKey = this.#keyOf(target);
+    const batch = this.#waiting.get(batchKey) ?? { target, requests: [] };
+    this.#waiting.set(batchKey, batch);
+    const { windowKey } = target;
+    const key = questionKey(question);
+    const asking = new Promise<FoundAnswer>((resolve) =>
+      batch.requests.push({ windowKey, key, question, resolve }),
+    );
+    this.#asked.set(batchKey + key, asking);
+    return asking;
+  }
+
+  /** Two providers of one model share answers but not an account, so the dispatcher counts too. */
+  #keyOf({ dispatcher, phase, deadlineMs, windowKey }: BatchTarget): string {
+    if (!this.#dispatchers.includes(dispatcher)) this.#dispatchers.push(dispatcher);
+    return `${this.#dispatchers.indexOf(dispatcher)} ${phase} ${deadlineMs} ${windowKey}`;
+  }
+
+  async #run({ target, requests }: Batch): Promise<void> {
+    const { cache, saves, signal } = this.#options;
+    const { state, phase } = target;
+    const dispatcher = target.dispatcher as Dispatcher;
+    const clock = this.#clock(target);
+    const left = clock.startedAt + (clock.deadlineMs ?? Number.POSITIVE_INFINITY) - performance.now();
+    // Half, so that a store that hangs leaves the model some time.
+    const stored = cache.usesStore ? await cache.load(requests, left / 2, signal) : undefined;
+    const open = requests.filter(({ key }) => !stored?.has(key));
+    const questions = open.map(({ question }) => question);
+    const answers = await dispatcher.ask({ state, questions, phase, signal, ...clock });
+    if (clock.deadlineMs === undefined)
+      this.#waitedMs = Math.max(this.#waitedMs, performance.now() - clock.startedAt);
+    for (const [index, request] of open.entries()) {
+      const { question } = request;
+      const hasOwn = question.kind === "yesNo" && question.threshold !== undefined;
+      // Others share the answer, so it goes back to the model's threshold.
+      const answer = withThreshold(
+        answers[index] as Answer,
+        hasOwn ? dispatcher.settings().threshold : undefined,
+      );
+      if (saves && answer.status === "answered") cache.save(request, answer);
+      request.resolve({ answer });
+    }
+    // Only now, so that everyone's next round starts in the same tick.
+    for (const { key, resolve } of requests) {
+      const answer = stored?.get(key);
+      if (answer) resolve({ answer, cached: true });
+    }
+  }
+
+  /** The host's deadline runs from its first batch. A caller's own replaces it only where that ends sooner. */
+  #clock(target: BatchTarget): Clock {
+    const now = performance.now();
+    const { deadlineMs } = this.#options;
+    const own = { deadlineMs: target.deadlineMs, startedAt: now };
+    // The provider's default counts only waiting, since a host may run its agents for a minute before it renders.
+    if (deadlineMs === undefined)
+      return own.deadlineMs === undefined ? { deadlineMs, startedAt: now - this.#waitedMs } : own;
+    this.#startedAt ??= now;
+    const endsSooner = now + (own.deadlineMs ?? Number.NaN) < this.#startedAt + deadlineMs;
+    return endsSooner ? own : { deadlineMs, startedAt: this.#startedAt };
+  }
+}
+
+/** A shared answer, with the threshold and the fallback of one of its users. */
+function fitTo(question: Question, answer: Answer): Answer {
+  if (answer.status === "unanswered") return unanswered(question, answer, answer.provider);
+  return question.kind === "yesNo" ? withThreshold(answer, question.threshold) : answer;
+}

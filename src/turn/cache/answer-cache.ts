@@ -1,0 +1,116 @@
+import QuickLRU from "quick-lru";
+import * as z from "zod/mini";
+import { Scope } from "../../policy/scope";
+import type { Failure } from "../../questions/reason";
+import { parseOptions, wholeNumber } from "../../validation/parse";
+import { type Lookup, storeKey } from "./keys";
+import { type RealAnswer, readAnswer, writeAnswer } from "./stored-answer";
+
+/** Somewhere to share answers between processes. A Keyv instance is one. */
+export interface CacheStore {
+  get(key: string): unknown;
+  set(key: string, value: string, ttlMs?: number): unknown;
+}
+
+export interface CacheOptions {
+  /** Read after the client's own memory. One that fails, hangs or returns junk is a miss. */
+  store?: CacheStore;
+  /**
+   * For how many windows the client's memory is sure to keep the answers, up to 512 each. It holds at most twice
+   * as many windows. Default: 1,000.
+   */
+  maxWindows?: number;
+  /** How long an answer is kept. Default: 86,400,000, a day. */
+  ttlMs?: number;
+  /** How long a batch waits for the store. After a failure it is left alone for 5 s. Default: 250. */
+  timeoutMs?: number;
+}
+
+const STORE_PAUSE_MS = 5_000;
+const MAX_ANSWERS_PER_WINDOW = 512;
+const STORE_SLOW: Failure = { reason: "timeout", message: "The cache's store did not respond." };
+
+function isStore(value: unknown): value is CacheStore {
+  const { get, set } = (value ?? {}) as Partial<CacheStore>;
+  return typeof get === "function" && typeof set === "function";
+}
+
+const optionsSchema = z.strictObject({
+  store: z.optional(z.custom<CacheStore>(isStore, "expected an object with get() and set(), such as a Keyv")),
+  maxWindows: z.optional(wholeNumber(0, 10_000_000)),
+  ttlMs: z.optional(wholeNumber(1, Number.MAX_SAFE_INTEGER)),
+  timeoutMs: z.optional(wholeNumber(1, 60_000)),
+});
+
+/** A client's answers: in its own memory, and in a shared store if it has one. No method throws. */
+export class AnswerCache {
+  readonly #memory: QuickLRU<string, Map<string, RealAnswer>> | undefined;
+  readonly #store: CacheStore | undefined;
+  readonly #ttlMs: number;
+  readonly #timeoutMs: number;
+  #pausedUntil = 0;
+
+  constructor(given: CacheOptions | CacheStore | boolean = true) {
+    const options = typeof given === "boolean" ? { maxWindows: given ? undefined : 0 } : given;
+    const parsed = parseOptions(optionsSchema, isStore(options) ? { store: options } : options, "cache");
+    const { store, maxWindows = 1_000, ttlMs = 86_400_000, timeoutMs = 250 } = parsed;
+    this.#memory = maxWindows > 0 ? new QuickLRU({ maxSize: maxWindows, maxAge: ttlMs }) : undefined;
+    this.#store = store;
+    this.#ttlMs = ttlMs;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  get usesStore(): boolean {
+    return this.#store !== undefined && performance.now() >= this.#pausedUntil;
+  }
+
+  /** The answers in memory about one window, by `questionKey()`. */
+  about(windowKey: string): ReadonlyMap<string, RealAnswer> | undefined {
+    return this.#memory?.get(windowKey);
+  }
+
+  /** What the store has of `lookups` within its time limit, or within `waitMs` if that is shorter. */
+  async load(
+    lookups: readonly Lookup[],
+    waitMs: number,
+    signal?: AbortSignal,
+  ): Promise<Map<string, RealAnswer>> {
+    const found = new Map<string, RealAnswer>();
+    const scope = new Scope(signal).limit(Math.min(waitMs, this.#timeoutMs), STORE_SLOW);
+    const loadOne = async (lookup: Lookup): Promise<void> => {
+      const answer = readAnswer(lookup.question, await this.#store?.get(storeKey(lookup)));
+      if (!answer || scope.failure) return;
+      found.set(lookup.key, answer);
+      this.#keep(lookup, answer);
+    };
+    try {
+      await scope.run(() => Promise.all(lookups.map(loadOne)));
+    } catch {
+      // A caller who could not wait the whole time limit says nothing about the store.
+      if (!signal?.aborted && (!scope.failure || waitMs >= this.#timeoutMs)) this.#pause();
+      scope.stop(STORE_SLOW);
+    }
+    scope.release();
+    return found;
+  }
+
+  /** Nothing waits for the store to be written. */
+  save(lookup: Lookup, answer: RealAnswer): void {
+    const { tokens: _, ...free } = answer;
+    this.#keep(lookup, { ...free, timeMs: 0 });
+    if (!this.usesStore) return;
+    const write = async (): Promise<unknown> =>
+      this.#store?.set(storeKey(lookup), writeAnswer(lookup.question, answer), this.#ttlMs);
+    write().catch(() => this.#pause());
+  }
+
+  #keep({ windowKey, key }: Lookup, answer: RealAnswer): void {
+    const kept = this.#memory?.get(windowKey);
+    if (!kept) this.#memory?.set(windowKey, new Map([[key, answer]]));
+    else if (kept.size < MAX_ANSWERS_PER_WINDOW) kept.set(key, answer);
+  }
+
+  #pause(): void {
+    this.#pausedUntil = performance.now() + STORE_PAUSE_MS;
+  }
+}

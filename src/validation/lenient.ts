@@ -1,0 +1,108 @@
+// Schemas for values as databases and exports hold them: "true" for true, JSON text for a list, blank for missing.
+import * as z from "zod/mini";
+import { isObject } from "./is-object";
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+
+export function isFields(value: unknown): value is Fields {
+  return isObject(value) && !Array.isArray(value);
+}
+
+export function isBlank(value: unknown): boolean {
+  return value === undefined || value === null || (typeof value === "string" && value.trim() === "");
+}
+
+/** What a text holds as JSON. Anything else is given back as it is. */
+export function fromJsonText(value: unknown): unknown {
+  try {
+    return typeof value === "string" ? JSON.parse(value) : value;
+  } catch {
+    return value;
+  }
+}
+
+export function tidied<T>(tidy: (value: unknown) => unknown, schema: z.ZodMiniType<T>): z.ZodMiniType<T> {
+  return z.pipe(z.transform(tidy), schema);
+}
+
+/** Reads a value with `lenient`, and then holds it to a rule for clean values. */
+export function andThen<T>(lenient: z.ZodMiniType, strict: z.ZodMiniType<T>): z.ZodMiniType<T> {
+  return z.pipe(lenient, strict);
+}
+
+function toNumber(value: unknown): unknown {
+  if (isBlank(value)) return undefined;
+  return typeof value === "string" && NUMBER.test(value.trim()) ? Number(value) : value;
+}
+
+function toFlag(given: unknown): unknown {
+  const value = toNumber(given);
+  if (typeof value === "number") return value !== 0;
+  return typeof value === "string" ? fromJsonText(value.toLowerCase()) : value;
+}
+
+function toWords(value: unknown): unknown {
+  if (typeof value !== "string" || /^\s*\[\s*["\]]/.test(value)) return value;
+  // A regular expression keeps its commas.
+  return (value.match(/\/[^/\n]+\/[a-z]*(?=\s*(?:,|$))|[^,\s][^,\n]*/gm) ?? []).map((word) => word.trim());
+}
+
+export function number(...checks: z.core.$ZodCheck<number>[]): z.ZodMiniType<number | undefined> {
+  return tidied(toNumber, z.optional(z.number("expected a number").check(...checks)));
+}
+
+export function wholeNumber(
+  min: number,
+  max: number,
+  message = `expected a whole number from ${min} to ${max}`,
+): z.ZodMiniType<number | undefined> {
+  return number(z.refine((value) => Number.isInteger(value) && value >= min && value <= max, message));
+}
+
+export function list<T>(item: z.ZodMiniType<T>): z.ZodMiniType<T[]> {
+  return tidied((value) => (isBlank(value) ? [] : fromJsonText(value)), z.array(item, "expected a list"));
+}
+
+/** Other fields are left out of the result. */
+export function object<Shape extends z.core.$ZodLooseShape>(
+  shape: Shape,
+): z.ZodMiniType<z.infer<z.ZodMiniObject<Shape>>> {
+  return tidied(fromJsonText, z.object(shape, "expected an object"));
+}
+
+/** Other fields are kept. */
+export function openObject<Shape extends z.core.$ZodLooseShape>(
+  shape: Shape,
+): z.ZodMiniType<z.infer<z.ZodMiniObject<Shape>> & Fields> {
+  return tidied(fromJsonText, z.looseObject(shape, "expected an object")) as never;
+}
+
+/** What a word stands for in `meanings`, in any letter case. */
+export function oneOf<T>(meanings: ReadonlyMap<string, T>, message: string): z.ZodMiniType<T | undefined> {
+  const known = name.check(
+    z.refine((word) => word === undefined || meanings.has(word.toLowerCase()), message),
+  );
+  return z.pipe(
+    known,
+    z.transform((word) => meanings.get(word?.toLowerCase() ?? "")),
+  );
+}
+
+export const flag = tidied(toFlag, z.optional(z.boolean("expected true or false")));
+export const count = wholeNumber(0, Number.MAX_SAFE_INTEGER, "expected a whole number, 0 or more");
+export const text = tidied(
+  (value) => (typeof value === "number" ? String(value) : (value ?? undefined)),
+  z.optional(z.string("expected text")),
+);
+/** Trimmed, and missing if that leaves nothing. */
+export const name = z.pipe(
+  text,
+  z.transform((value) => value?.trim() || undefined),
+);
+/** An array, its JSON text, or one text with commas or line breaks between the words. */
+export const words = z.pipe(
+  tidied(toWords, list(text)),
+  z.transform((all) => all.filter((word) => word !== undefined)),
+);
