@@ -3,6 +3,7 @@ import { toQuestion } from "../questions/builders";
 import { withNames, withWrittenOutcomes } from "../questions/names";
 import type { Question, QuestionInput } from "../questions/question";
 import { optionError } from "../validation/errors";
+import { isObject } from "../validation/is-object";
 import { functionSchema, parseOptions } from "../validation/parse";
 import { DEFAULT_DEPTH, recentMessages } from "../window/message";
 import type { Provider } from "./chain";
@@ -61,9 +62,7 @@ export class BaseClient {
 
   /** Asks one question. Trouble at run time gives an unanswered answer; only a wrong option throws. */
   ask<const Q extends QuestionInput>(question: Q, options: AskOptions): Promise<AnswerTo<Q>> {
-    return this.#answer([toQuestion(question, "question")], options).then(
-      ([answer]) => answer as AnswerTo<Q>,
-    );
+    return this.#answer({ question }, options).then((answers) => answers.question as AnswerTo<Q>);
   }
 
   /** Asks several questions about one reading of the chat, and gives the answers under the same keys. */
@@ -75,17 +74,9 @@ export class BaseClient {
     questions: Readonly<Record<string, QuestionInput>>,
     options: AskOptions,
   ): Promise<Record<string, Answer>> {
-    if (typeof questions !== "object" || !questions || Array.isArray(questions)) {
+    if (!isObject(questions) || Array.isArray(questions))
       throw optionError("questions", "expected an object of questions by name");
-    }
-    const entries = Object.entries(questions);
-    const answering = this.#answer(
-      entries.map(([key, question]) => toQuestion(question, key)),
-      options,
-    );
-    return answering.then((answers) =>
-      Object.fromEntries(entries.map(([key], index) => [key, answers[index] as Answer])),
-    );
+    return this.#answer(questions, options);
   }
 
   /**
@@ -94,14 +85,8 @@ export class BaseClient {
    * pauses, the built-in model also answers the turn's questions on the draft.
    */
   prepare(options: PrepareOptions): Promise<void> {
-    const {
-      messages,
-      draft = "",
-      questions = {},
-      provider,
-      signal,
-      ...selection
-    } = withDefaults(this.defaults, parseOptions(prepareSchema, options));
+    const parsed = withDefaults(this.defaults, parseOptions(prepareSchema, options));
+    const { messages, draft = "", questions = {}, provider, signal, ...selection } = parsed;
     const known = recentMessages(messages, { ...selection, depth: (selection.depth ?? DEFAULT_DEPTH) - 1 });
     const name = selection.user ?? messages.slice(-50).findLast(({ role }) => role === "user")?.name;
     // A blank draft still stands for the coming message, whose speaker can be read.
@@ -186,19 +171,23 @@ export class BaseClient {
     return this.#registry.resolve(provider);
   }
 
-  #answer(written: readonly Question[], askOptions: AskOptions): Promise<Answer[]> {
-    const options = withDefaults(this.defaults, parseOptions(askSchema, askOptions));
+  /** Not async, so that a wrong option throws at once. */
+  #answer(
+    inputs: Readonly<Record<string, QuestionInput>>,
+    given: AskOptions,
+  ): Promise<Record<string, Answer>> {
+    const keys = Object.keys(inputs);
+    const written = keys.map((key) => toQuestion(inputs[key] as QuestionInput, key));
+    const options = withDefaults(this.defaults, parseOptions(askSchema, given));
     const { provider, threshold, phase, deadlineMs, signal } = options;
-    const state = stateOf(options);
-    const dispatcher = this.dispatcher(provider);
-    if (!dispatcher) return Promise.resolve(written.map((question) => unanswered(question, NO_PROVIDER)));
     const questions = written.map((question) => withNames(question, options));
-    return dispatcher
-      .ask({ state, questions, threshold, phase, deadlineMs, signal })
-      .then((answers) =>
-        answers.map((answer, at) =>
-          withWrittenOutcomes(answer, written[at] as Question, questions[at] as Question),
-        ),
-      );
+    const call = { state: stateOf(options), questions, threshold, phase, deadlineMs, signal };
+    const asking =
+      this.dispatcher(provider)?.ask(call) ?? questions.map((one) => unanswered(one, NO_PROVIDER));
+    const keyed = (answer: Answer, at: number): [string, Answer] => [
+      keys[at] as string,
+      withWrittenOutcomes(answer, written[at] as Question, questions[at] as Question),
+    ];
+    return Promise.resolve(asking).then((answers) => Object.fromEntries(answers.map(keyed)));
   }
 }

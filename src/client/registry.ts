@@ -58,11 +58,8 @@ export class Registry {
   }
 
   async #dispose(providers: readonly DecisionProvider[]): Promise<void> {
-    await Promise.all(
-      [...new Set(providers)].map((provider) =>
-        (this.#dispatcherOf(provider) as ProviderDispatcher).dispose(),
-      ),
-    );
+    const dispatchers = [...new Set(providers)].map((one) => this.#dispatcherOf(one) as ProviderDispatcher);
+    await Promise.all(dispatchers.map((dispatcher) => dispatcher.dispose()));
   }
 
   #find(id: string): Provider {
@@ -73,14 +70,11 @@ export class Registry {
   }
 
   #dispatcherOf(provider: Provider): Dispatcher {
-    const dispatcher =
-      this.#dispatchers.get(provider) ??
-      (isChain(provider)
-        ? new ChainDispatcher(
-            provider,
-            provider.providers.map((provider) => this.#dispatcherOf(provider)),
-          )
-        : new ProviderDispatcher(provider, this.#reporter, this.#closing.signal));
+    const known = this.#dispatchers.get(provider);
+    if (known) return known;
+    const dispatcher = isChain(provider)
+      ? new ChainDispatcher(provider, provider.providers.map(this.#dispatcherOf, this))
+      : new ProviderDispatcher(provider, this.#reporter, this.#closing.signal);
     this.#dispatchers.set(provider, dispatcher);
     return dispatcher;
   }

@@ -43,7 +43,6 @@ const PROMPT: Origin = { source: "prompt", tier: "prompt" };
 export class ChatTurn implements Turn {
   readonly #phase: TurnPhase;
   readonly #earlier: ChatTurn | undefined;
-  #access: TurnAccess | undefined;
   #next: { readonly reply: string; readonly turn: ChatTurn } | undefined;
 
   constructor(phase: TurnPhase, earlier?: ChatTurn) {
@@ -52,8 +51,7 @@ export class ChatTurn implements Turn {
   }
 
   get [TURN_ACCESS](): TurnAccess {
-    this.#access ??= createAccess(this.#phase);
-    return this.#access;
+    return createAccess(this.#phase);
   }
 
   render(template: TemplateInput): Promise<string>;

@@ -27,6 +27,10 @@ export function tidied<T>(tidy: (value: unknown) => unknown, schema: z.ZodMiniTy
   return z.pipe(z.transform(tidy), schema);
 }
 
+export function mapped<T, U>(schema: z.ZodMiniType<T>, map: (value: T) => U): z.ZodMiniType<U> {
+  return z.pipe(schema, z.transform(map));
+}
+
 /** Reads a value with `lenient`, and then holds it to a rule for clean values. */
 export function andThen<T>(lenient: z.ZodMiniType, strict: z.ZodMiniType<T>): z.ZodMiniType<T> {
   return z.pipe(lenient, strict);
@@ -62,47 +66,33 @@ export function wholeNumber(
 }
 
 export function list<T>(item: z.ZodMiniType<T>): z.ZodMiniType<T[]> {
-  return tidied((value) => (isBlank(value) ? [] : fromJsonText(value)), z.array(item, "expected a list"));
+  const toList = (value: unknown): unknown => (isBlank(value) ? [] : fromJsonText(value));
+  return tidied(toList, z.array(item, "expected a list"));
 }
 
-/** Other fields are left out of the result. */
-export function object<Shape extends z.core.$ZodLooseShape>(
-  shape: Shape,
-): z.ZodMiniType<z.infer<z.ZodMiniObject<Shape>>> {
-  return tidied(fromJsonText, z.object(shape, "expected an object"));
-}
+type Read<Shape extends z.core.$ZodLooseShape> = z.infer<z.ZodMiniObject<Shape>>;
 
-/** Other fields are kept. */
-export function openObject<Shape extends z.core.$ZodLooseShape>(
-  shape: Shape,
-): z.ZodMiniType<z.infer<z.ZodMiniObject<Shape>> & Fields> {
+/** An object, or its JSON text. Other fields are kept. */
+export function object<S extends z.core.$ZodLooseShape>(shape: S): z.ZodMiniType<Read<S> & Fields> {
   return tidied(fromJsonText, z.looseObject(shape, "expected an object")) as never;
 }
 
 /** What a word stands for in `meanings`, in any letter case. */
 export function oneOf<T>(meanings: ReadonlyMap<string, T>, message: string): z.ZodMiniType<T | undefined> {
-  const known = name.check(
-    z.refine((word) => word === undefined || meanings.has(word.toLowerCase()), message),
-  );
-  return z.pipe(
-    known,
-    z.transform((word) => meanings.get(word?.toLowerCase() ?? "")),
-  );
+  const known = lowerCase.check(z.refine((word) => word === undefined || meanings.has(word), message));
+  return mapped(known, (word) => meanings.get(word ?? ""));
 }
+
+const toText = (value: unknown): unknown =>
+  typeof value === "number" ? String(value) : (value ?? undefined);
 
 export const flag = tidied(toFlag, z.optional(z.boolean("expected true or false")));
 export const count = wholeNumber(0, Number.MAX_SAFE_INTEGER, "expected a whole number, 0 or more");
-export const text = tidied(
-  (value) => (typeof value === "number" ? String(value) : (value ?? undefined)),
-  z.optional(z.string("expected text")),
-);
+export const text = tidied(toText, z.optional(z.string("expected text")));
+/** Left as it is, since the host may look it up. */
+export const id = z.nullish(z.union([z.string(), z.number()], "expected text"));
 /** Trimmed, and missing if that leaves nothing. */
-export const name = z.pipe(
-  text,
-  z.transform((value) => value?.trim() || undefined),
-);
+export const name = mapped(text, (value) => value?.trim() || undefined);
+export const lowerCase = mapped(name, (value) => value?.toLowerCase());
 /** An array, its JSON text, or one text with commas or line breaks between the words. */
-export const words = z.pipe(
-  tidied(toWords, list(text)),
-  z.transform((all) => all.filter((word) => word !== undefined)),
-);
+export const words = mapped(tidied(toWords, list(text)), (all) => all.filter((word) => word !== undefined));

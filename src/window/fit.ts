@@ -12,48 +12,31 @@ const MAX_CHARACTERS_PER_TOKEN = 16;
 const graphemes = new Intl.Segmenter();
 
 /**
- * A binary search for the largest cut of a state that fits. The cuts are numbered from 1: first ever longer
- * tails of the newest message, then one older message more each. The whole state is tried first.
+ * A binary search for the largest cut of a state that fits. It yields each cut, and is told its size. The cuts are
+ * numbered from 1: first ever longer tails of the newest message, then one older message more each.
  */
-class CutSearch<S extends State> {
-  best: Fitted<S> | undefined;
-  readonly #state: S;
-  readonly #budget: number;
-  readonly #newestLength: number;
-  #low = 1;
-  #high: number;
-  #cut: number;
-
-  constructor(state: S, budget: number) {
-    this.#state = state;
-    this.#budget = budget;
-    const lengths = state.kind === "chat" ? state.messages.map(({ content }) => content.length) : [];
-    let room = budget * MAX_CHARACTERS_PER_TOKEN;
-    this.#newestLength = lengths.pop() ?? 1;
-    this.#high = Math.min(this.#newestLength, room);
-    room -= this.#newestLength;
-    for (const length of lengths.reverse()) {
-      room -= length;
-      if (room >= 0) this.#high++;
-    }
-    this.#cut = this.#high;
+function* searchCuts<S extends State>(state: S, budget: number): Generator<S, Fitted<S> | undefined, number> {
+  const lengths = state.kind === "chat" ? state.messages.map(({ content }) => content.length) : [];
+  const newestLength = lengths.pop() ?? 1;
+  let room = budget * MAX_CHARACTERS_PER_TOKEN;
+  let high = Math.min(newestLength, room);
+  room -= newestLength;
+  for (const length of lengths.reverse()) {
+    room -= length;
+    if (room >= 0) high++;
   }
-
-  /** The next cut to count, or nothing once `best` is final. */
-  candidate(): S | undefined {
-    if (this.#low > this.#high) return undefined;
-    const state: State = this.#state;
-    return (state.kind === "chat" ? cutChat(state, this.#cut, this.#newestLength) : state) as S;
+  let best: Fitted<S> | undefined;
+  // The whole state is tried first.
+  for (let low = 1, cut = high; low <= high; cut = (low + high) >> 1) {
+    const part = (state.kind === "chat" ? cutChat(state, cut, newestLength) : state) as S;
+    const tokens = yield part;
+    if (tokens > budget) high = cut - 1;
+    else low = cut + 1;
+    // A tail shorter than the last character is empty, and tells the model nothing.
+    if (tokens <= budget && (part.kind === "data" || part.messages.at(-1)?.content !== ""))
+      best = { state: part, tokens };
   }
-
-  record(state: S, tokens: number): void {
-    if (tokens <= this.#budget) {
-      // A tail shorter than the last character is empty, and tells the model nothing.
-      if (state.kind === "data" || state.messages.at(-1)?.content !== "") this.best = { state, tokens };
-      this.#low = this.#cut + 1;
-    } else this.#high = this.#cut - 1;
-    this.#cut = (this.#low + this.#high) >> 1;
-  }
+  return best;
 }
 
 function cutChat(state: ChatState, cut: number, newestLength: number): ChatState {
@@ -75,10 +58,10 @@ export function tail(text: string, length: number): string {
 
 /** Drops the oldest messages, then the start of the newest, until the estimate fits. Data is never cut. */
 export function fitByEstimate<S extends State>(state: S, budget: number): Fitted<S> | undefined {
-  const search = new CutSearch(state, budget);
-  for (let cut = search.candidate(); cut; cut = search.candidate())
-    search.record(cut, estimateStateTokens(cut));
-  return search.best;
+  const search = searchCuts(state, budget);
+  let step = search.next();
+  while (!step.done) step = search.next(estimateStateTokens(step.value));
+  return step.value;
 }
 
 /** As {@link fitByEstimate}, with a provider's own tokenizer. */
@@ -87,7 +70,8 @@ export async function fitByCount(
   budget: number,
   count: (state: State) => number | Promise<number>,
 ): Promise<Fitted | undefined> {
-  const search = new CutSearch(state, budget);
-  for (let cut = search.candidate(); cut; cut = search.candidate()) search.record(cut, await count(cut));
-  return search.best;
+  const search = searchCuts(state, budget);
+  let step = search.next();
+  while (!step.done) step = search.next(await count(step.value));
+  return step.value;
 }

@@ -1,15 +1,8 @@
 import * as z from "zod/mini";
 import * as lenient from "../../validation/lenient";
 import { type Agent, agentSchema } from "../agent";
-import {
-  type ExportFile,
-  expectKind,
-  type ImportProblem,
-  openExport,
-  readEach,
-  required,
-  version,
-} from "./export-file";
+import type { ExportFile, ImportProblem } from "./export-file";
+import { expectKind, openExport, readEach, required, version } from "./export-file";
 
 /** An agent that `gateAgents()` takes as it is. */
 export interface ImportedAgent extends Agent {
@@ -29,7 +22,7 @@ export interface ImportedAgents {
 const { shape } = agentSchema;
 
 const activationShape = {
-  activationKeywords: lenient.andThen(lenient.words, shape.activationKeywords),
+  activationKeywords: z._default(lenient.andThen(lenient.words, shape.activationKeywords), []),
   activationQuestion: lenient.andThen(lenient.name, shape.activationQuestion),
   activationScanDepth: lenient.andThen(lenient.number(), shape.activationScanDepth),
   activationThreshold: lenient.andThen(lenient.number(), shape.activationThreshold),
@@ -41,14 +34,11 @@ const configSchema = lenient
   .object({
     name: lenient.name,
     type: lenient.name,
-    phase: lenient.andThen(
-      lenient.name,
-      lenient.tidied((given) => (given as string | undefined)?.toLowerCase(), shape.phase),
-    ),
+    phase: lenient.andThen(lenient.lowerCase, shape.phase),
     promptTemplate: lenient.text,
     settings: lenient.tidied(
       (given) => (lenient.isBlank(given) ? {} : given),
-      lenient.openObject(activationShape),
+      lenient.object(activationShape),
     ),
   })
   .check(
@@ -58,27 +48,25 @@ const configSchema = lenient
     }),
   );
 
-const manifestSchema = z.pipe(
+const manifestSchema = lenient.mapped(
   lenient.object({
     kind: z.nullish(z.literal("marinara.agent", 'expected "marinara.agent"')),
     version,
     config: configSchema,
   }),
-  z.transform(
-    ({ config: { type, name = type, phase, promptTemplate = "", settings: all } }): ImportedAgent => {
-      const isActivation = ([key]: [string, unknown]): boolean => Object.hasOwn(activationShape, key);
-      const settings = Object.fromEntries(Object.entries(all).filter((entry) => !isActivation(entry)));
-      const activation = Object.fromEntries(Object.entries(all).filter(isActivation));
-      return {
-        ...activation,
-        settings,
-        id: (type ?? name) as string,
-        name: name as string,
-        phase,
-        promptTemplate,
-      };
-    },
-  ),
+  ({ config: { type, name = type, phase, promptTemplate = "", settings: all } }): ImportedAgent => {
+    const isActivation = ([key]: [string, unknown]): boolean => Object.hasOwn(activationShape, key);
+    const settings = Object.fromEntries(Object.entries(all).filter((entry) => !isActivation(entry)));
+    const activation = Object.fromEntries(Object.entries(all).filter(isActivation));
+    return {
+      ...activation,
+      settings,
+      id: (type ?? name) as string,
+      name: name as string,
+      phase,
+      promptTemplate,
+    };
+  },
 );
 
 /** Reads a Marinara Engine agent, or a bundle. A bad file throws; a bundle's bad agent is listed in `problems`. */

@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
 import * as lenient from "../../validation/lenient";
 import { MAX_TOKEN_BUDGET } from "../../window/options";
-import { type ExportFile, expectKind, type ImportProblem, openExport, readEach } from "./export-file";
+import type { ExportFile, ImportProblem } from "./export-file";
+import { expectKind, openExport, readEach } from "./export-file";
 
 /** A decision connection. It never holds a key, or a link to one. */
 export interface ImportedConnection {
@@ -66,10 +67,9 @@ const connectionSchema = z.pipe(
   }),
 );
 
-const decisionOnlySchema = z.pipe(
-  z.pipe(
-    lenient.openObject({ provider: lenient.name }),
-    z.transform((all): unknown => (all.provider?.toLowerCase() === "decision" ? all : null)),
+const decisionOnlySchema = lenient.andThen(
+  lenient.mapped(lenient.object({ provider: lenient.lowerCase }), (all) =>
+    all.provider === "decision" ? all : null,
   ),
   z.nullable(connectionSchema),
 );

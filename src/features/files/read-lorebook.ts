@@ -1,14 +1,8 @@
 import * as z from "zod/mini";
 import * as lenient from "../../validation/lenient";
 import { entryShape, type LoreRule, toRule } from "../lorebook/entry";
-import {
-  type ExportFile,
-  expectKind,
-  type ImportProblem,
-  openExport,
-  readEach,
-  required,
-} from "./export-file";
+import type { ExportFile, ImportProblem } from "./export-file";
+import { expectKind, openExport, readEach, required } from "./export-file";
 import { switchedOff } from "./switched-off";
 
 /** An entry with its defaults filled in. The fields that yeanay does not read, such as placement, are kept. */
@@ -24,41 +18,32 @@ export interface ImportedLorebook {
   readonly problems: ImportProblem[];
 }
 
-const entrySchema = z.pipe(
-  lenient.openObject(entryShape),
-  z.transform((entry): ImportedEntry => toRule(entry)),
-);
+const entrySchema = lenient.mapped(lenient.object({ ...entryShape, folderId: lenient.id }), toRule);
 
 const settingsSchema = z.pipe(
-  z.pipe(
-    lenient.openObject({}),
-    z.transform((book): unknown => ({
-      ...book,
-      scanDepth: book.scanDepth ?? book.scan_depth,
-      recursiveScanning: book.recursiveScanning ?? book.recursive_scanning,
-    })),
-  ),
+  lenient.mapped(lenient.object({}), (book): unknown => ({
+    ...book,
+    scanDepth: book.scanDepth ?? book.scan_depth,
+    recursiveScanning: book.recursiveScanning ?? book.recursive_scanning,
+  })),
   z.object({
     name: lenient.text,
     scanDepth: lenient.count,
     recursiveScanning: lenient.flag,
-    maxRecursionDepth: z.pipe(
-      lenient.count,
-      z.transform((depth) => depth && Math.min(depth, 100)),
-    ),
+    maxRecursionDepth: lenient.mapped(lenient.count, (depth) => depth && Math.min(depth, 100)),
   }),
 );
 
 const sillyTavernEntrySchema = z.pipe(
-  z.pipe(
-    lenient.openObject({
+  lenient.mapped(
+    lenient.object({
       uid: lenient.text,
       key: z.nullish(lenient.words),
       keysecondary: z.nullish(lenient.words),
       disable: lenient.flag,
       useProbability: lenient.flag,
     }),
-    z.transform(({ uid, key, keysecondary, disable, ...entry }): unknown => ({
+    ({ uid, key, keysecondary, disable, ...entry }): unknown => ({
       ...entry,
       id: uid ?? entry.id,
       keys: key ?? entry.keys,
@@ -66,7 +51,7 @@ const sillyTavernEntrySchema = z.pipe(
       enabled: disable === undefined ? entry.enabled : !disable,
       order: entry.order ?? entry.insertion_order,
       probability: entry.useProbability === false ? 100 : entry.probability,
-    })),
+    }),
   ),
   entrySchema,
 );
@@ -84,12 +69,12 @@ export function readLorebook(file: ExportFile): ImportedLorebook {
   }
   expectKind(root, "type", "marinara_lorebook");
   const { data } = required(
-    z.object({ data: lenient.openObject({ lorebook: z.nullish(settingsSchema) }) }),
+    z.object({ data: lenient.object({ lorebook: z.nullish(settingsSchema) }) }),
     root,
   );
   const off = switchedOff("data.folders", data.folders, "parentFolderId", problems);
   const entries = readEach("data.entries", data.entries, entrySchema, problems).map((entry) =>
-    off.has(lenient.text.safeParse(entry.folderId).data) ? { ...entry, enabled: false } : entry,
+    off.has(entry.folderId?.toString()) ? { ...entry, enabled: false } : entry,
   );
   return { ...data.lorebook, entries, problems };
 }

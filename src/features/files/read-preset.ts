@@ -1,13 +1,7 @@
 import * as z from "zod/mini";
 import * as lenient from "../../validation/lenient";
-import {
-  type ExportFile,
-  expectKind,
-  type ImportProblem,
-  openExport,
-  readEach,
-  required,
-} from "./export-file";
+import type { ExportFile, ImportProblem } from "./export-file";
+import { expectKind, openExport, readEach, required } from "./export-file";
 import { switchedOff } from "./switched-off";
 
 /** A section of a prompt. Its other fields, such as `role`, are kept. */
@@ -33,18 +27,15 @@ export interface ImportedPreset {
   readonly problems: ImportProblem[];
 }
 
-const orEmpty = z.pipe(
-  lenient.text,
-  z.transform((text) => text ?? ""),
-);
-const sectionSchema = lenient.openObject({ content: orEmpty, enabled: lenient.flag });
+const orEmpty = lenient.mapped(lenient.text, (text) => text ?? "");
+const sectionSchema = lenient.object({ content: orEmpty, enabled: lenient.flag, groupId: lenient.id });
 const optionSchema = lenient.tidied(
   (given) => (lenient.isFields(given) ? given : { value: given }),
   z.looseObject({
     value: lenient.tidied((value) => (typeof value === "boolean" ? String(value) : value), orEmpty),
   }),
 );
-const choiceSchema = lenient.openObject({
+const choiceSchema = lenient.object({
   variableName: lenient.andThen(lenient.name, z.string("expected a name")),
   options: lenient.list(optionSchema),
 });
@@ -52,7 +43,7 @@ const choiceSchema = lenient.openObject({
 function inData<T>(
   preset: z.ZodMiniType<T>,
 ): z.ZodMiniType<{ data: { preset?: T | null } & lenient.Fields }> {
-  return z.object({ data: lenient.openObject({ preset: z.nullish(preset) }) });
+  return z.object({ data: lenient.object({ preset: z.nullish(preset) }) });
 }
 
 /** Reads a Marinara Engine preset. A bad file throws; a bad section or block is listed in `problems`. */
@@ -67,13 +58,13 @@ export function readPreset(file: ExportFile): ImportedPreset {
   const off = switchedOff("data.groups", data.groups, "parentGroupId", problems);
   const sections = readEach("data.sections", data.sections, sectionSchema, problems).map((section) => ({
     ...section,
-    enabled: section.enabled !== false && !off.has(lenient.text.safeParse(section.groupId).data),
+    enabled: section.enabled !== false && !off.has(section.groupId?.toString()),
   }));
   return {
     name: data.preset?.name,
     sections: inOrder(sections, data.preset?.sectionOrder ?? []),
     choiceBlocks: readEach("data.choiceBlocks", data.choiceBlocks ?? [], choiceSchema, problems),
-    preset: required(inData(lenient.openObject({})), root).data.preset ?? {},
+    preset: required(inData(lenient.object({})), root).data.preset ?? {},
     problems,
   };
 }

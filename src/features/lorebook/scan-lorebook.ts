@@ -3,7 +3,7 @@ import { accessTurn } from "../../turn/for-features/turn-access";
 import type { Turn } from "../../turn/turn";
 import { functionSchema, parseOptions, wholeNumber } from "../../validation/parse";
 import { idSchema } from "../asking";
-import type { LoreEntry } from "./entry";
+import { type LoreEntry, ruleOf } from "./entry";
 import { type Item, Scan } from "./scan";
 import type { ScannedLore, ScanOptions } from "./scan-types";
 

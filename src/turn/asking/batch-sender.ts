@@ -67,15 +67,13 @@ export class BatchSender {
   }
 
   /** Adds a question to the next `send()`, unless its result is known. */
-  request(target: BatchTarget, question: Question): FoundAnswer | Promise<FoundAnswer> {
+  async request(target: BatchTarget, question: Question): Promise<FoundAnswer> {
     // What this turn asked comes first, so that it is not reported as cached, nor asked again after failing.
     const asked = this.#asked.get(this.#keyOf(target) + questionKey(question));
-    const known = !asked && this.known(target, question);
-    if (known) return known;
-    return (asked || this.#enqueue(target, question)).then(({ answer, cached }) => ({
-      answer: fitTo(question, answer),
-      cached,
-    }));
+    const { answer, cached } = await (asked ??
+      this.known(target, question) ??
+      this.#enqueue(target, question));
+    return { answer: fitTo(question, answer), cached };
   }
 
   send(): void {

@@ -138,10 +138,6 @@ export class StatementQueue {
   #send(statement: Statement | undefined): void {
     if (!statement?.slot || statement.asking || statement.result) return;
     const requested = this.#sender.request(this.#target(), statement.question(this.#threshold));
-    if ("answer" in requested) {
-      statement.result = requested;
-      return;
-    }
     const asking = requested.then((result) => {
       if (statement.asking === asking) statement.result = result;
     });

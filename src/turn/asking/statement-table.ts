@@ -24,8 +24,8 @@ interface TableOptions {
 /** A turn's statements: their slots in the budget, their timers and their values. It asks nothing itself. */
 export class StatementTable {
   readonly #options: TableOptions;
-  readonly #statements: Statement[] = [];
-  readonly #byText = { yesNo: new Map<string, Statement>(), choice: new Map<string, Statement>() };
+  /** By kind and text. */
+  readonly #statements = new Map<string, Statement>();
   readonly #queued = { prompt: new Set<Statement>(), lore: new Set<Statement>() };
   #spent = 0;
 
@@ -34,11 +34,11 @@ export class StatementTable {
   }
 
   all(): Statement[] {
-    return [...this.#statements];
+    return [...this.#statements.values()];
   }
 
   find(kind: StatementKind, text: string): Statement | undefined {
-    return this.#byText[kind].get(text);
+    return this.#statements.get(kind + text);
   }
 
   /** Notes the uses, and gives their distinct statements. Those get their slots at the next `awardSlots()`. */
@@ -72,7 +72,7 @@ export class StatementTable {
 
   hold(statement: Statement): Hold | undefined {
     const { timers, turn } = this.#options;
-    const timer = timers.size > 0 && statement.used && timers.get(statement.timerKey);
+    const timer = statement.used && timers.get(statement.timerKey);
     return timer ? holdOf(timer, statement.kind, statement.modifiers, turn) : undefined;
   }
 
@@ -112,8 +112,7 @@ export class StatementTable {
       statement = new Statement(use, source);
       const earlier = this.#options.earlier?.find(use.kind, use.statement);
       if (earlier) statement.inherit(earlier);
-      this.#statements.push(statement);
-      this.#byText[use.kind].set(use.statement, statement);
+      this.#statements.set(use.kind + use.statement, statement);
     }
     return statement;
   }

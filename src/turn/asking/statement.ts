@@ -19,6 +19,7 @@ export class Statement {
   readonly text: string;
   readonly source: string;
   readonly place: Place | undefined;
+  readonly timerKey: string;
   /** Its timers, merged. */
   modifiers: Modifiers = {};
   priority: number = PRIORITY.low;
@@ -32,19 +33,14 @@ export class Statement {
   asking: Promise<void> | undefined;
   result: FoundAnswer | undefined;
   /** By lower-case name. */
-  #options: Map<string, ChoiceOption> | undefined;
-  #timerKey: string | undefined;
+  #options = new Map<string, ChoiceOption>();
 
   constructor({ kind, statement, place }: Pick<Use, "kind" | "statement" | "place">, source: string) {
     this.kind = kind;
     this.text = statement;
     this.source = source;
     this.place = place;
-  }
-
-  get timerKey(): string {
-    this.#timerKey ??= shortDigest(this.kind + this.text);
-    return this.#timerKey;
+    this.timerKey = shortDigest(kind + statement);
   }
 
   /** False for a choice with nothing to choose from. */
@@ -69,17 +65,16 @@ export class Statement {
   question(threshold?: number): Question {
     const { kind, text } = this;
     if (kind === "yesNo") return threshold === undefined ? { kind, text } : { kind, text, threshold };
-    const none = this.#options?.get(NONE_OF_THESE);
-    const listed = [...(this.#options?.values() ?? [])].filter((option) => option !== none);
+    const none = this.#options.get(NONE_OF_THESE);
+    const listed = [...this.#options.values()].filter((option) => option !== none);
     return { kind, text, options: [...listed, { ...none, name: NONE_OF_THESE }] };
   }
 
   #listed(): number {
-    return this.#options ? this.#options.size - Number(this.#options.has(NONE_OF_THESE)) : 0;
+    return this.#options.size - Number(this.#options.has(NONE_OF_THESE));
   }
 
   #offer(option: ChoiceOption): void {
-    this.#options ??= new Map();
     const key = option.name.toLowerCase();
     const first = this.#options.get(key);
     if (!first && key !== NONE_OF_THESE) {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import Keyv from "keyv";
 import { afterEach, expect, it, vi } from "vitest";
-import { type CacheStore, score, yesNo } from "yeanay";
+import { type CacheStore, DecisionClient, score, yesNo } from "yeanay";
 import { defineProvider } from "yeanay/provider";
 import { accessTurn } from "../../../src/turn/for-features/turn-access";
 import { onOff, playedChat } from "../../support/turns";
