@@ -12,8 +12,10 @@ import { parseOptions } from "./validation/parse";
 
 export interface ClientOptions extends BaseClientOptions, TurnDefaults {
   /**
-   * Where turns keep their answers: settings, a store to share such as a Keyv, or `false` for nowhere.
-   * Default: this client's memory.
+   * Keeps a turn's answers, so that the same question about the same messages is not asked twice. Takes
+   * settings, a store to share between servers, or `false` for no cache. A store that fails is a miss.
+   * `ask` and `decide` never use it. Default: this client's memory, for a day.
+   * @example new DecisionClient({ provider, cache: { store: new Keyv(redis), ttlMs: 3_600_000 } });
    */
   cache?: CacheOptions | CacheStore | boolean;
 }

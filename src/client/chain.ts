@@ -4,11 +4,12 @@ import { isObject } from "../validation/is-object";
 import { parseOptions, textSchema } from "../validation/parse";
 
 export interface ChainOptions {
-  /** Default: "chain". */
+  /** The chain's name in `client.use()` and in a call's `provider` option. Default: "chain". */
   id?: string;
   /**
-   * Also passes on an answer whose probability is less than this far from its threshold, or whose two likeliest
-   * options are less than twice this apart. 0 to 0.5. Default: 0, which passes on only what went unanswered.
+   * How close a call must be to go to the next provider too, 0 to 0.5. With 0.15 and a threshold of 0.5,
+   * that is a probability between 0.35 and 0.65, or a choice whose best two options are under 0.3 apart.
+   * Default: 0, which passes on only what went unanswered.
    */
   margin?: number;
 }

@@ -12,18 +12,32 @@ import type { DebugEntry } from "./events";
 
 /** What a call may set for itself, and a client for all its calls. */
 export interface CallDefaults extends MessageSelection {
-  /** Yes means `probability >= threshold`. Default: the provider's. */
+  /**
+   * The probability, 0 to 1, at or above which an answer is yes. Raise it for fewer false yeses.
+   * A question's own threshold wins. Default: the provider's, which is 0.5 for most.
+   */
   threshold?: number;
-  /** Caps a whole call or turn, which then returns with what has arrived. Default: 15 s on System One, else none. */
+  /**
+   * Milliseconds for a whole call, or for a turn from its first request, with queueing and model loading.
+   * Past it, the answers that have arrived are used and the rest are unanswered, as `timeout`.
+   * Default: 15,000 on `typesafe`, `openrouter`, `systemOne` and Open-Jev models; otherwise no limit.
+   */
   deadlineMs?: number;
-  /** Default: "beforeReply" for a turn. A bare `ask` or `decide` is never deferred unless it says so. */
+  /**
+   * Whether the chat's reply waits for these answers. With "beforeReply", a reasoning model is not asked,
+   * and its questions are unanswered, as `deferred`, unless the provider has `thinkBeforeReply`.
+   * Default: "beforeReply" for a turn; none for `ask` and `decide`, which then ask any model.
+   */
   phase?: Phase;
 }
 
 export interface ProviderChoice {
-  /** A provider, a registered one's id, or `null` for none. Default: the one in use. */
+  /**
+   * The model to ask: a provider, the id of a registered one (an unknown id throws), or `null` to ask none,
+   * which leaves questions unanswered, as `no_provider`. Default: the one that the client is using.
+   */
   provider?: Provider | string | null;
-  /** Cancels the work. What is still open goes unanswered. */
+  /** Cancels the work without rejecting. Questions still open are unanswered, as `cancelled`. */
   signal?: AbortSignal;
 }
 
@@ -36,16 +50,19 @@ export type AskOptions = CallOptions &
 export interface PrepareOptions extends MessageSelection, ProviderChoice {
   /** The chat so far, ending with the last reply. */
   messages: readonly Message[];
-  /** What the user has typed of the next message. */
+  /** What the user has typed so far of the next message. Default: empty. */
   draft?: string;
-  /** The coming questions, as `decide()` takes them, to be answered ahead. Default: those of the chat's last turn. */
+  /** The questions to answer ahead, as `decide()` takes them. Default: those of the chat's last turn. */
   questions?: Readonly<Record<string, QuestionInput>>;
 }
 
 export interface BaseClientOptions extends CallDefaults {
-  /** Registered and used at once. Without one, decisions are off. */
+  /**
+   * The model to ask, such as `builtin()` or `typesafe()`. The client registers it and disposes of it.
+   * Default: none, so every question is unanswered, as `no_provider`, and gets its fallback.
+   */
   provider?: Provider | null;
-  /** Given each state sent, each raw reply and each answer. Unlike events, these hold chat text. */
+  /** Called with each request, raw reply, error and answer, chat text included. Try `console.log`. */
   debug?: (entry: DebugEntry) => void;
 }
 

@@ -14,7 +14,7 @@ import { type CaseResult, type Evaluation, reportOn } from "./report";
 export interface EvaluateOptions extends CallOptions {
   /** How many cases are asked at once, 1 to 64. Default: 1. */
   concurrency?: number;
-  /** Called after each case. */
+  /** Called after each case, with how many are done and their total. If it throws, the run goes on. */
   onProgress?: (done: number, total: number) => void;
 }
 

@@ -8,23 +8,23 @@ export type AgentPhase = "pre_generation" | "parallel" | "post_processing";
 
 /** What decides whether an agent runs. Other fields are ignored, and `null` counts as left out. */
 export interface Agent {
-  /** Names the agent in `turn.report()`. */
+  /** Names the agent in `turn.report()`. Default: its index in the list. */
   readonly id?: string | number | null;
   /** One must occur in the scanned messages, in any letter case. Up to 100. Default: none is needed. */
   readonly activationKeywords?: readonly string[] | null;
   /** How many messages the keywords and the question see, 1 to 200. Default: 5. */
   readonly activationScanDepth?: number | null;
-  /** A statement of up to 500 characters, with macros. Only a real no stops the agent. Blank is none. */
+  /** A yes/no statement of up to 500 characters. A no skips the agent; no answer runs it. Default: none. */
   readonly activationQuestion?: string | null;
-  /** 0.05 to 0.95, for this agent alone. Default: the turn's, else the model's. */
+  /** The probability, 0.05 to 0.95, at or above which it is yes. Default: the turn's, else the model's. */
   readonly activationThreshold?: number | null;
-  /** Runs the agent unasked once this many messages have passed since its last run, 1 to 100. */
+  /** Runs the agent unasked this many messages after its last run, 1 to 100. Default: never. */
   readonly activationMaxSkip?: number | null;
   /** How many messages must pass between runs, the coming reply included, 1 to 100. Default: 1. */
   readonly runInterval?: number | null;
-  /** The `id` of the message at which the agent last ran with success. */
+  /** The `id` of the message at which the agent last ran. If unset or not found, a run counts as overdue. */
   readonly lastRunMessageId?: string | number | null;
-  /** `post_processing` runs only after the reply, the others only before it. Default: whenever it is gated. */
+  /** `post_processing` runs only after the reply, the others only before it. Default: on either side. */
   readonly phase?: AgentPhase | null;
 }
 

@@ -7,7 +7,7 @@ import { probabilitySchema } from "../validation/parse";
 
 /** The options of a feature that may use another model than the chat's. */
 export interface ModelOptions extends Pick<ProviderChoice, "provider"> {
-  /** Yes means `probability >= threshold`. Default: the turn's, else the provider's. */
+  /** The probability, 0 to 1, at or above which it is yes. Default: the turn's, else the provider's. */
   threshold?: number;
 }
 

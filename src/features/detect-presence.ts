@@ -10,13 +10,13 @@ import { about, askWithRoster, type Candidate, toRoster } from "./roster";
 import { presenceStatement } from "./statements";
 
 export interface PresenceOptions<C extends Candidate = Candidate> extends ModelOptions {
-  /** The whole cast. Default: the turn's characters. */
+  /** Everyone who could be in the scene. Default: the turn's characters. */
   characters?: readonly C[];
-  /** Who was present until now. Default: everyone. */
+  /** Who was present until now, by id, name or alias. Kept if nothing decides. Default: everyone. */
   present?: readonly CharacterReference[] | null;
-  /** Who stays as they are, present or absent. They are not asked about. */
+  /** Who stays as they are, present or absent, without being asked about. Default: nobody. */
   pinned?: readonly CharacterReference[] | null;
-  /** Who your own tracker last saw in the scene. The model is told, and it stands in if an answer is missing. */
+  /** Who your own code last saw in the scene. The model is told, and it decides if an answer is missing. */
   tracker?: readonly CharacterReference[] | null;
   /** Whether one reply speaks for the whole group. Replies are then labelled "the narrator". Default: false. */
   merged?: boolean;

@@ -11,11 +11,11 @@ import { firstFailure, idSchema, type ModelOptions, modelShape } from "./asking"
 import { askSceneBatch } from "./scene-batch";
 
 export interface SceneOptions extends ModelOptions {
-  /** The `id` of the last message that was checked. Those after it are checked now, oldest first. */
+  /** The `id` of the last message checked; later ones are checked now. If it is not found, the newest are. */
   afterMessageId?: string | number | null;
   /** The most messages to check, 1 to 200. Default: the 200 after `afterMessageId`, or without it the newest 5. */
   count?: number;
-  /** Caps the whole check. Default: 60,000. */
+  /** Milliseconds for the whole check. Past it, `decided` is false and `starts` is empty. Default: 60,000. */
   deadlineMs?: number;
 }
 

@@ -13,9 +13,9 @@ import { fold } from "./text";
 export interface SpeakerOptions<C extends Candidate = Candidate> extends ModelOptions {
   /** Who may speak. Default: the turn's characters. */
   characters?: readonly C[];
-  /** The best one, or all who pass. Everyone who is mentioned speaks either way. Default: "best". */
+  /** "best" (the default) picks one speaker, "all" everyone who gets a yes. `@mentions` override both. */
   pick?: "best" | "all";
-  /** The name of who just spoke, or `null` for nobody. Default: the author of the window's newest reply. */
+  /** Who just spoke, and so yields to others; `null` for nobody. Default: the newest reply's author. */
   previousSpeaker?: string | null;
 }
 

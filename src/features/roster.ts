@@ -13,13 +13,15 @@ import { head } from "./text";
 
 /** A character of a group chat. Other fields are ignored. */
 export interface Candidate extends Character {
+  /** Your own id, by which `present`, `pinned` and `tracker` may refer to the character. */
   readonly id?: string | number | null;
   /** Other names, for `@mentions` and for the tracker's list. */
   readonly aliases?: readonly string[] | null;
   /** Such as "online" or "asleep". Read by `pickSpeakers`, as are `activity` and `talkativeness`. */
   readonly status?: string | null;
+  /** What the character is doing, such as "cooking". */
   readonly activity?: string | null;
-  /** On any scale, as long as it is the same for everyone. */
+  /** How readily the character speaks, on any scale that is the same for everyone. */
   readonly talkativeness?: number | string | null;
 }
 

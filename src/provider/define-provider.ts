@@ -18,27 +18,40 @@ import {
 
 /** The options that every provider takes from its user. */
 export interface ProviderOptions {
-  /** The name under which a client knows the provider. */
+  /** Its name in `client.use()` and in answers, unique in a client. Default: its own, such as "typesafe". */
   id?: string;
-  /** Yes means `probability >= threshold`. Default: the model's, or 0.5 with a profile. */
+  /**
+   * The probability, 0 to 1, at or above which an answer is yes, unless the call or question sets its own.
+   * Default: 0.5, or 0.1 for a built-in Open-Jev model without a profile.
+   */
   threshold?: number;
-  /** The time allowed for each statement, 500 to 30,000. */
+  /**
+   * Milliseconds for each statement in a request, 500 to 30,000; each option of a choice counts as one.
+   * Retries count, queueing and loading do not. Past it, what is still open is unanswered, as `timeout`.
+   * Default: 1,500 on `typesafe`, `openrouter` and `systemOne`; 4,000 on most others. A model that is
+   * reasoning gets at least 20,000.
+   */
   timeLimitMs?: number;
-  /** The size of the window, 1 to 30,000. */
+  /**
+   * The most tokens of chat or `state` to send, 1 to 30,000. Past it, a chat loses its oldest messages, then
+   * the start of the newest; a `state` is never cut, and is unanswered, as `too_large`.
+   * Default: 30,000 on `typesafe` and `openrouter`; else about 3,500, or what the model's context allows.
+   */
   tokenBudget?: number;
-  /** How many requests may be in flight, 1 to 256. */
+  /** Requests at once, 1 to 256; more queue. Default: 32 on `typesafe` and `openrouter`, else mostly 1. */
   concurrency?: number;
-  /** A profile from `calibrate()`. `null` switches off the one that a catalogue model comes with. */
+  /** Corrects probabilities; from `calibrate()`. `null` is none. Default: the model's own, if it has one. */
   profile?: CalibrationProfile | null;
 }
 
 export interface ProviderDefinition extends ProviderMethods {
+  /** The provider's name in a client, unless its user passes another `id`. */
   readonly id: string;
   /** The model's name. Without a model or a fingerprint, cached answers serve only this provider object. */
   readonly model?: string;
   /** What else tells this model from another of its name, such as a server's address or a checksum. */
   readonly fingerprint?: string;
-  /** Whatever differs from the defaults. A function is called for each request. */
+  /** Limits and traits that differ from the defaults. A function is called anew for each request. */
   readonly settings?: Partial<ProviderSettings> | (() => Partial<ProviderSettings>);
 }
 

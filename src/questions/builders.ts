@@ -16,14 +16,14 @@ export const MAX_OUTCOMES = 255;
 const MAX_LEVELS = 10;
 
 export interface YesNoOptions {
-  /** Yes means `probability >= threshold`. Default: the call's, else the provider's. */
+  /** The probability, 0 to 1, at or above which it is yes. Default: the call's, else the provider's. */
   threshold?: number;
-  /** The value of `yes` when there is no answer. Default: false. */
+  /** The value of `yes` when the model gives no answer, as after a timeout. Default: false. */
   fallback?: boolean;
 }
 
 export interface ChoiceOptions<AllowNone extends boolean = boolean> {
-  /** Whether "none of these" is offered too. Default: true. */
+  /** Whether the model may also answer "none of these". `false` makes it pick an option. Default: true. */
   allowNone?: AllowNone;
 }
 

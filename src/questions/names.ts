@@ -2,9 +2,9 @@ import type { Answer } from "./answer";
 import { outcomesOf, type Question } from "./question";
 
 export interface Names {
-  /** The responding character: the value of `{{char}}`, and the name of assistant messages that have none. */
+  /** Who replies. It names unnamed assistant messages and fills `{{char}}`, which is else "Assistant". */
   char?: string;
-  /** The user: the value of `{{user}}`, and the name of user messages that have none. */
+  /** The user's name. It names unnamed user messages and fills `{{user}}`, which is else "User". */
   user?: string;
 }
 

@@ -3,7 +3,7 @@ import type { DecisionProvider } from "../provider/contract";
 import { CHECKS } from "./contract-checks";
 
 export interface ContractOptions {
-  /** How far two answers to one question may differ, as between a batch and a lone question. Default: 0.02. */
+  /** How far two probabilities for one question may differ before a check fails. Default: 0.02. */
   tolerance?: number;
 }
 

@@ -5,6 +5,7 @@ export interface StrictOption {
   /**
    * Whether a question without an answer fails the test. `true` raises an uncaught error, since the client
    * would turn a throw into a fallback; a function is given each error in its place.
+   * Default: false for `scriptedProvider`, true for `replayProvider`.
    */
   strict?: boolean | ((error: Error) => void);
 }

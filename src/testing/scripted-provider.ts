@@ -27,7 +27,7 @@ import {
 export interface ScriptOptions extends ProviderOptions, StrictOption {
   /** The reply where no rule has one. Default: the question goes unanswered, as `no_verdict`. */
   otherwise?: ScriptedReply;
-  /** How long each answer takes. At the default of 0, no timer is set. */
+  /** Milliseconds that each answer takes, to test timeouts. Default: 0, which sets no timer. */
   delayMs?: number;
   /** What the provider declares, such as `batchSize: 1` or `thinks: true`. */
   settings?: Partial<ProviderSettings>;

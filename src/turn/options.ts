@@ -9,16 +9,16 @@ import type { Snapshot } from "./snapshot/snapshot";
 
 /** What a turn may set for itself, and a client for all its turns. */
 export interface TurnDefaults extends CompileOptions {
-  /** How many statements a turn's templates and lorebooks may use, 1 to 255. Default: 32. */
+  /** The most distinct statements in a turn, 1 to 255. Further ones get no answer. Default: 32. */
   maxStatements?: number;
 }
 
 export interface TurnOptions extends CallOptions, TurnDefaults {
-  /** The chat so far, oldest first. Only its end is read. */
+  /** The chat so far, oldest first. The model reads only the newest `depth` messages. */
   messages: readonly Message[];
-  /** Everyone in the chat but the user, as names or with their cards. Default: `char` alone. */
+  /** Everyone in the chat but the user, as names or as `{ name, description, … }`. Default: `char` alone. */
   characters?: readonly (string | Character)[];
-  /** The user's persona: the value of `{{persona}}`, expanded as a card field is. */
+  /** The value of `{{persona}}`: a description of the user, which may hold macros. Default: empty. */
   persona?: string | null;
   /** The value of `{{input}}`. Default: the newest user message. */
   input?: string | null;
@@ -26,11 +26,15 @@ export interface TurnOptions extends CallOptions, TurnDefaults {
   model?: string | null;
   /** The value of `{{chatId}}`. Default: empty. */
   chatId?: string | number | null;
-  /** Variables by name. They win over the snapshot's. */
+  /** Template variables: `{ mood: "calm" }` fills `{{mood}}`. They win over those in the snapshot. */
   variables?: Readonly<Record<string, MacroValue | null | undefined>>;
-  /** The host's own macros by name, in any letter case. One with a built-in name replaces it. */
+  /** Your own `{{name}}` macros, as values or functions. Names ignore case, and replace built-in ones. */
   macros?: Readonly<Record<string, Macro | null | undefined>>;
-  /** The previous turn's snapshot, or its JSON text. A damaged one throws. */
+  /**
+   * What the previous turn's `snapshot()` returned, or its JSON text. It carries timers and variables over.
+   * One that is damaged, or of an unknown version, throws. Default: none, so both start afresh.
+   * @example client.turn({ messages, snapshot: previousTurn.snapshot() });
+   */
   snapshot?: Snapshot | string | null;
 }
 

@@ -5,7 +5,7 @@ import { type Message, type MessageSelection, recentMessages, type WindowMessage
 import { MAX_TOKEN_BUDGET, messagesSchema, selectionShape } from "./options";
 
 export interface WindowOptions extends MessageSelection {
-  /** 1 to 30,000 estimated tokens. Default: 30,000. */
+  /** The most estimated tokens to keep, 1 to 30,000. Past it, the oldest text is cut. Default: 30,000. */
   tokenBudget?: number;
 }
 

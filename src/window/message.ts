@@ -10,11 +10,15 @@ export interface MessagePart {
 
 /** A chat message. OpenAI and AI SDK messages fit as they are. */
 export interface Message {
+  /** Such as "user" or "assistant". System and tool messages are sent only if `include` names them. */
   readonly role: string;
+  /** The text, or its parts. Images and files are left out, and a message without text is skipped. */
   readonly content?: string | readonly MessagePart[] | null;
   /** Read where there is no `content`, as in the AI SDK's UI messages. */
   readonly parts?: readonly MessagePart[];
+  /** The speaker. Default: the `user` or `char` option, by role. */
   readonly name?: string;
+  /** A stable id, by which a turn tells a new message from a regenerated or edited one. */
   readonly id?: string | number;
   /** A hidden message is never sent, and does not count towards the depth. */
   readonly hidden?: boolean;
@@ -28,9 +32,12 @@ export interface WindowMessage {
 }
 
 export interface MessageSelection extends Names {
-  /** How many of the newest messages the model reads, 1 to 200. Default: 5. */
+  /**
+   * How many of the newest messages the model reads, 1 to 200. Hidden and blank ones do not count.
+   * If they exceed the provider's `tokenBudget`, the oldest are dropped. Default: 5.
+   */
   depth?: number;
-  /** Roles to read that are otherwise left out. */
+  /** Also sends messages of these roles, as in `["system", "tool"]`. Default: neither is sent. */
   include?: readonly ("system" | "tool")[];
 }
 

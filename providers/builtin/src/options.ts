@@ -22,17 +22,17 @@ export interface BuiltinOptions extends ProviderOptions, EncoderOptions, Thinkin
   adapter?: string;
   /** Where models are kept. Default: `YEANAY_CACHE_DIR`, else `yeanay` in the user's cache folder. */
   cacheDir?: string;
-  /** Used for downloads. Default: the global `fetch`. */
+  /** Used to download models, as through a proxy. Default: the global `fetch`. */
   fetch?: typeof fetch;
   /** What runs yeanay-multi. Default: "native" where `onnxruntime-node` loads, else "wasm", which is slower. */
   runtime?: "native" | "wasm";
-  /** The checksum that a GGUF given by URL must have. Without it, any GGUF is accepted. */
+  /** The hex SHA-256 of a GGUF given by URL. A download that differs is deleted. Default: no check. */
   sha256?: string;
-  /** How many chats a GGUF keeps pre-read by `prepare()`. Each one in use costs a context's memory. Default: 4. */
+  /** How many chats a GGUF keeps read ahead in memory, 1 to 64. Past it, the oldest is reread. Default: 4. */
   preparedChats?: number;
-  /** `false` keeps a GGUF off the GPU. Default: true. */
+  /** `false` keeps a GGUF model off the GPU, and throws for an Open-Jev model. Default: true. */
   gpu?: boolean;
-  /** For a GGUF. Default: on, except on a CPU that has AVX2 but not AVX-512, where it lengthens the wait. */
+  /** llama.cpp's flash attention, for a GGUF. Default: on, except on a CPU with AVX2 but no AVX-512. */
   flashAttention?: boolean;
   /**
    * The card for a managed model, as `nvidia-smi` numbers them. A function is asked before each request, and a new

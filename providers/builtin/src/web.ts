@@ -21,7 +21,7 @@ import { webLoader } from "./encoder/web/web-loader";
 export interface WebOptions extends ProviderOptions, EncoderOptions {
   /** A page runs only the newest version of "yeanay-multi", which is the default. Any other model throws. */
   model?: typeof DEFAULT_MODEL | `${typeof DEFAULT_MODEL}@${number}`;
-  /** Where the base model is fetched from: a mirror's URL, or a path on your own site. Default: "https://huggingface.co". */
+  /** Where the model is downloaded from: a URL, or a path on your site. Default: "https://huggingface.co". */
   hub?: string;
 }
 

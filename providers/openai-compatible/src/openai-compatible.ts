@@ -15,7 +15,7 @@ import type { Facts } from "./server-facts";
 import { CHAT_SERVICE } from "./service";
 
 export interface OpenaiCompatibleOptions extends OwnServerOptions, ThinkingOptions {
-  /** The model's name on that server. llama.cpp takes any. */
+  /** The model's name on the server, such as "qwen3:4b"; llama.cpp takes any. A blank one throws. */
   model: string;
 }
 

@@ -6,11 +6,14 @@
 import { type ApiKey, type DecisionProvider, defineSystemOne, type RemoteOptions } from "yeanay/provider";
 
 export interface OpenrouterOptions extends RemoteOptions {
-  /** Default: `OPENROUTER_API_KEY`. Without a key, questions are `unauthorized`. */
+  /**
+   * Your OpenRouter key, or a function that is asked for it before each request. If it is missing or refused,
+   * questions are unanswered, as `unauthorized`. Default: the environment variable `OPENROUTER_API_KEY`.
+   */
   apiKey?: ApiKey;
-  /** Default: `https://openrouter.ai`. */
+  /** The service's address, or that of your proxy to it. Default: `https://openrouter.ai`. */
   baseUrl?: string | URL;
-  /** A decision model, not a chat model. Default: `~typesafe/jev-latest`. */
+  /** A decision model's name; for a chat model, use `openaiCompatible`. Default: `~typesafe/jev-latest`. */
   model?: string;
 }
 

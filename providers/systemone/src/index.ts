@@ -6,7 +6,7 @@
 import { type DecisionProvider, defineSystemOne, type OwnServerOptions } from "yeanay/provider";
 
 export interface SystemOneOptions extends OwnServerOptions {
-  /** Ollama needs one. Default: none is sent, which gives the model that the server has loaded. */
+  /** The model's name on the server, which Ollama needs. Default: none, so the loaded model answers. */
   model?: string;
 }
 

@@ -6,11 +6,14 @@
 import { type ApiKey, type DecisionProvider, defineSystemOne, type RemoteOptions } from "yeanay/provider";
 
 export interface TypesafeOptions extends RemoteOptions {
-  /** Default: `TYPESAFE_API_KEY`, else `TYPESAFE_AI_API_KEY`. Without a key, questions are `unauthorized`. */
+  /**
+   * Your TypeSafe key, or a function that is asked for it before each request. If it is missing or refused,
+   * questions are unanswered, as `unauthorized`. Default: `TYPESAFE_API_KEY`, else `TYPESAFE_AI_API_KEY`.
+   */
   apiKey?: ApiKey;
-  /** Default: `TYPESAFE_BASE_URL`, else `TYPESAFE_AI_BASE_URL`, else `https://api.typesafe.ai`. */
+  /** The address. Default: `TYPESAFE_BASE_URL`, `TYPESAFE_AI_BASE_URL`, else `https://api.typesafe.ai`. */
   baseUrl?: string | URL;
-  /** Default: `TYPESAFE_DEFAULT_MODEL`, else `jev-latest`. */
+  /** The model's name. Default: the environment variable `TYPESAFE_DEFAULT_MODEL`, else `jev-latest`. */
   model?: string;
 }
 

@@ -19,40 +19,41 @@ export interface LoreEntry {
   readonly keys?: readonly string[] | null;
   /** Checked as well, if `selective` is set. */
   readonly secondaryKeys?: readonly string[] | null;
+  /** Whether `secondaryKeys` are checked too, as `selectiveLogic` says. Default: false. */
   readonly selective?: boolean | null;
   /** A {@link SelectiveLogic}, or SillyTavern's number for it. Default: "and". */
   readonly selectiveLogic?: SelectiveLogic | (string & {}) | number | null;
-  /** Default: false. */
+  /** Whether keys must match in letter case. Default: false. */
   readonly caseSensitive?: boolean | null;
-  /** Default: false, so "cat" matches "category". */
+  /** Whether keys match only whole words. Default: false, so "cat" matches "category". */
   readonly matchWholeWords?: boolean | null;
   /** Reads every key as a regular expression, without slashes. Default: false. */
   readonly useRegex?: boolean | null;
-  /** Needs no key. Default: false. */
+  /** Counts as matched in every turn, without a key. Default: false. */
   readonly constant?: boolean | null;
-  /** Default: true. */
+  /** `false` keeps the entry from ever activating. Default: true. */
   readonly enabled?: boolean | null;
   /** The chance in percent that it may activate in a turn. Default: 100. */
   readonly probability?: number | null;
   /** How many messages its keys see. 0, or more than 200, is 200. Default: the scan's. */
   readonly scanDepth?: number | null;
-  /** How many further turns it stays active. */
+  /** How many further turns it stays active once activated. Default: 0. */
   readonly sticky?: number | null;
-  /** How many turns after that it cannot activate. */
+  /** For how many turns it cannot activate again, after any `sticky` ones. Default: 0. */
   readonly cooldown?: number | null;
-  /** For how many of the chat's first turns it cannot activate. */
+  /** For how many of the chat's first turns it cannot activate. Default: 0. */
   readonly delay?: number | null;
   /** Lower comes first, in the result and in the statement budget. Default: 100. */
   readonly order?: number | null;
-  /** `require`: a match counts only on a yes. `trigger`: a yes activates it without a match. Else it is off. */
+  /** "require": a match also needs a yes. "trigger": a yes activates it without a match. Default: "off". */
   readonly decisionMode?: "off" | "require" | "trigger" | (string & {}) | null;
-  /** With macros. Only its first 500 characters are read, and a blank one switches the mode off. */
+  /** The yes/no statement for `decisionMode`, cut at 500 characters. No answer is a no; blank is "off". */
   readonly decisionStatement?: string | null;
-  /** Its content activates no other entry. */
+  /** Its content activates no other entry in `recursiveScanning`. Default: false. */
   readonly preventRecursion?: boolean | null;
-  /** No other entry's content activates it. */
+  /** No other entry's content activates it in `recursiveScanning`. Default: false. */
   readonly excludeRecursion?: boolean | null;
-  /** It can activate only in a recursive round. */
+  /** It can activate only in a round of `recursiveScanning`. Default: false. */
   readonly delayUntilRecursion?: boolean | null;
 }
 

@@ -3,20 +3,21 @@ import type { LoreEntry } from "./entry";
 
 /** A lorebook and how to scan it. What `readLorebook()` gives fits as it is. */
 export interface ScanOptions<E extends LoreEntry = LoreEntry> {
+  /** The pieces of prompt text to choose from, each activated by keywords or by the model's decision. */
   entries: readonly E[];
   /** Keeps this book's timers apart from those of another book with the same entry ids. */
   name?: string | null;
-  /** How many messages keys see. 0, or more than 200, is 200. Default: the turn's depth. */
+  /** How many recent messages are searched for keys. 0, or over 200, is 200. Default: the turn's `depth`. */
   scanDepth?: number | null;
   /** Whether the content of active entries is scanned for keys too. Default: false. */
   recursiveScanning?: boolean | null;
-  /** How many rounds of that, 0 to 100. Default: 3. */
+  /** The most rounds of `recursiveScanning`, 0 to 100. Default: 3. */
   maxRecursionDepth?: number | null;
   /** Entries, or their ids, that your own search matched. They count as if a key had. */
   matches?: readonly (NoInfer<E> | string | number)[];
-  /** Leaves keys, rolls, timers and recursion to your own scanner: only `matches` and constants match. */
+  /** Skips keys, chance, timers and recursion: only `matches` and constant entries match. Default: false. */
   decisionsOnly?: boolean;
-  /** Gives a number from 0 up to 1 for each roll. Default: `Math.random`. */
+  /** Gives a number from 0 up to 1, to roll against an entry's `probability`. Default: `Math.random`. */
   random?: () => number;
 }
 

@@ -5,6 +5,7 @@ import { fold } from "../text";
 
 /** A past scene, or any note worth recalling. Other fields are ignored. */
 export interface Memory {
+  /** The text by which the model judges whether this memory helps with the reply. */
   readonly summary: string;
   /** The scene's own messages, oldest first, to quote an excerpt from. Hidden ones are left out. */
   readonly messages?: readonly Message[] | null;

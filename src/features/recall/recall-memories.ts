@@ -12,15 +12,15 @@ import { byMerit, Judge, MAX_BATCH } from "./judge";
 import { isAccessible, type Memory, memorySchema } from "./memory";
 
 export interface RecallOptions<M extends Memory = Memory> extends ModelOptions {
-  /** Best first, by your own search. That order stands in where the model gives no answer. */
+  /** Candidates, best first. The first 24 (or `maxScenes`) are judged; without answers, this order holds. */
   memories: readonly M[];
   /** The names of who is about to reply. Default: the turn's `char`, else all its characters. */
   responders?: readonly string[];
-  /** Asked for each responder, besides `knownTo`. Unless it returns `true`, the memory is never sent. */
+  /** Whether a responder may recall a memory. On anything but `true`, or a throw, it is never sent. */
   canAccess?(memory: M, character: string): boolean;
-  /** How many memories to recall, 1 to 100. Default: 3. */
+  /** The most memories to recall, 1 to 100. Default: 3. */
   maxScenes?: number;
-  /** Caps both passes together. Default: 40,000. */
+  /** Milliseconds for the whole recall. Past it, your order ranks what was not judged. Default: 40,000. */
   deadlineMs?: number;
 }
 

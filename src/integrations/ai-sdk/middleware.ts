@@ -8,7 +8,7 @@ import type { Message } from "../../window/message";
 import { clientSchema } from "./client-schema";
 
 export interface DecisionMiddlewareOptions extends Omit<TurnOptions, "messages" | "signal"> {
-  /** Given each turn once its prompt is rendered, to save its snapshot or log its report. It is not awaited. */
+  /** Called with each rendered turn, as to save its snapshot. It is not awaited, and errors are ignored. */
   onTurn?: (turn: Turn) => unknown;
 }
 

@@ -11,7 +11,12 @@ export interface RemoteOptions extends ProviderOptions {
   baseUrl?: string | URL;
   /** The model's name on that server. */
   model?: string;
-  /** Sent as a bearer token, and only to the origin of `baseUrl`. */
+  /**
+   * The key, or a function that is asked for it before each request. It is sent as a bearer token, and only
+   * to the origin of `baseUrl`. If it is refused, or the function gives none, questions are unanswered, as
+   * `unauthorized`. Default: none, but a hosted service reads its own variable, such as `OPENAI_API_KEY`.
+   * @example apiKey: () => account.apiKey
+   */
   apiKey?: ApiKey;
   /** Sent with every request. An `Authorization` header here takes the place of the key. */
   headers?: Readonly<Record<string, string | undefined>> | Headers;
@@ -23,10 +28,11 @@ export interface RemoteOptions extends ProviderOptions {
 
 /** The options of a provider whose server the host chooses. */
 export interface OwnServerOptions extends RemoteOptions {
+  /** The server's address, such as "http://localhost:11434". `/v1` is optional. An invalid one throws. */
   baseUrl: string | URL;
-  /** A chat account whose key is used if there is no `apiKey` and its scheme, host and port are those of `baseUrl`. */
+  /** Another account, whose key is used if there is no `apiKey` and its origin is that of `baseUrl`. */
   borrowKeyFrom?: { baseUrl: string | URL; apiKey?: ApiKey };
-  /** Whether requests cost money, which rules out warm-ups. Default: true for an address on the internet. */
+  /** Whether requests cost money, so none is sent ahead. Default: true on the internet or Ollama's cloud. */
   billed?: boolean;
 }
 

@@ -11,11 +11,11 @@ import { type ChatReply, type Labels, type LabelWeights, readAfterThinking, read
 
 export interface ThinkingOptions {
   /**
-   * `auto` (the default) asks for one word, and lets the model think after two unusable replies in a row.
-   * `off` never lets it think. `allowed` always does, for up to 1,024 tokens.
+   * Whether a chat model may reason before it answers, for up to 1,024 tokens: "off" never, "allowed" always.
+   * Default: "auto", which asks for one word, and allows reasoning after two unusable replies in a row.
    */
   thinking?: "auto" | "off" | "allowed";
-  /** Whether a model that thinks is asked before the reply too, which makes the user wait. Default: false. */
+  /** Asks a reasoning model even while the chat's reply waits. Default: false, which gives `deferred`. */
   thinkBeforeReply?: boolean;
 }
 

@@ -8,10 +8,13 @@ import { SYSTEM_ONE_SERVICE, SystemOne } from "./system-one";
 
 /** What tells one System One service from another. Left out, it is as for a self-hosted server. */
 export interface SystemOneService extends Partial<Service> {
+  /** The provider's name in a client, unless its user passes another `id`. */
   readonly id: string;
+  /** What one request may hold; more is split. Default: 64 questions and 62 KiB. */
   readonly limits?: RequestLimits;
+  /** Provider settings to change. Here `timeLimitMs` defaults to 1,500 and `deadlineMs` to 15,000. */
   readonly settings?: Partial<ProviderSettings>;
-  /** The list price, for a service whose replies do not give the cost. */
+  /** US dollars for an input token, to report the cost where replies do not give it. Default: none. */
   readonly usdPerInputToken?: number;
 }
 

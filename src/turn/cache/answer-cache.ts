@@ -13,16 +13,16 @@ export interface CacheStore {
 }
 
 export interface CacheOptions {
-  /** Read after the client's own memory. One that fails, hangs or returns junk is a miss. */
+  /** A shared store, such as a Keyv, read after memory. An error, a hang or junk is a miss. Default: none. */
   store?: CacheStore;
   /**
-   * For how many windows the client's memory is sure to keep the answers, up to 512 each. It holds at most twice
-   * as many windows. Default: 1,000.
+   * For how many windows (sets of recent messages) memory is sure to keep answers, up to 512 each. It holds
+   * at most twice as many, and drops the least recently used. 0 keeps nothing in memory. Default: 1,000.
    */
   maxWindows?: number;
-  /** How long an answer is kept. Default: 86,400,000, a day. */
+  /** Milliseconds that an answer is kept, in memory and in the store. Default: 86,400,000, a day. */
   ttlMs?: number;
-  /** How long a batch waits for the store. After a failure it is left alone for 5 s. Default: 250. */
+  /** Milliseconds to wait for the store. Past it, that is a miss and the store rests 5 s. Default: 250. */
   timeoutMs?: number;
 }
 

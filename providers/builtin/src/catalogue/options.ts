@@ -6,14 +6,14 @@ import { resolveCacheDir } from "../install/cache-dir";
 export interface CatalogueOptions {
   /** Where models are kept. Default: `YEANAY_CACHE_DIR`, else `yeanay` in the user's cache folder. */
   cacheDir?: string;
-  /** The card for a managed model, as `nvidia-smi` numbers them. Default: the one that suits the model best. */
+  /** The GPU for an Open-Jev model, as `nvidia-smi` numbers them. Default: the one that suits it best. */
   gpuIndex?: number;
 }
 
 export interface TransferOptions {
   /** Cancels. What was downloaded is kept, and the next install resumes from it. */
   signal?: AbortSignal;
-  /** Used in place of the global `fetch`, as for a proxy. uv makes its own requests. */
+  /** Replaces the global `fetch`, as for a proxy. uv, which installs Python packages, does not use it. */
   fetch?: typeof fetch;
 }
 

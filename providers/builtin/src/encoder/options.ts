@@ -3,11 +3,14 @@ import { contextSizeSchema } from "../context-size";
 
 /** The options of yeanay-multi that Node and browsers share. */
 export interface EncoderOptions {
-  /** Allows a missing model to be downloaded. A question never waits for that; `client.ready()` does. Default: false. */
+  /**
+   * Allows a missing model to be downloaded. Until it is there, questions are unanswered, as `not_installed`;
+   * await `client.ready()` to wait for it. Default: false.
+   */
   download?: boolean;
-  /** The tokens that the model holds, 256 to 32,768. The window gets all but 512. Default: 4,096. */
+  /** The tokens that the model holds, 256 to 32,768, of which 512 are for the question. Default: 4,096. */
   contextSize?: number;
-  /** CPU threads. Default: one for each core, and for yeanay-multi at most 4. */
+  /** CPU threads for the model. Default: one for each core, and for yeanay-multi at most 4. */
   threads?: number;
   /**
    * The megabytes in which yeanay-multi keeps what it has read of all chats, 14 for each 1,000 tokens. Past it, the
