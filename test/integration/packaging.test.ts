@@ -1,13 +1,14 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { build } from "esbuild";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { build as viteBuild } from "vite";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { launchChromium } from "../support/chromium";
 import { type Loopback, listen, sendJson } from "../support/loopback";
-import { scratchFolder } from "../support/tiny-model";
+import { scratchFolder, writeKnownModel } from "../support/tiny-model";
 
 const folder = scratchFolder();
 const NPM_INSTALL = ["install", "--no-audit", "--no-fund", "--prefer-offline"];
@@ -19,8 +20,11 @@ const PROVIDERS = {
   typesafe: "typesafe",
 };
 
+// As the manual says to. It keeps the runtime's install script from fetching CUDA.
+const env = { ...process.env, ONNXRUNTIME_NODE_INSTALL: "skip" };
+
 async function run(cwd: string, command: string, ...args: string[]): Promise<string> {
-  const { stdout } = await promisify(execFile)(command, args, { cwd }).catch((error) => {
+  const { stdout } = await promisify(execFile)(command, args, { cwd, env }).catch((error) => {
     throw new Error(`${error.message}\n${error.stdout}`);
   });
   return stdout.trim();
@@ -38,7 +42,7 @@ function hostScript(format: "mjs" | "cjs", providerPrefix: string, baseUrl: stri
   return `(async () => {
     const { DecisionClient, YeanayError } = ${load("yeanay")};
     const { gateAgents } = ${load("yeanay/features")};
-    for (const entry of [${["provider", "evaluation", "testing", "ai-sdk"].map((name) => load(`yeanay/${name}`))}]) Object.keys(entry)[0].length;
+    for (const entry of [${["provider", "internal", "evaluation", "testing", "ai-sdk"].map((name) => load(`yeanay/${name}`))}]) Object.keys(entry)[0].length;
     ${Object.entries(PROVIDERS)
       .map(([name, factory]) => `const { ${factory} } = ${load(providerPrefix + name)};`)
       .join("\n")}
@@ -102,11 +106,52 @@ describe("the packed tarballs", () => {
     expect(tarballs()).toHaveLength(6);
     for (const tarball of tarballs()) {
       await run(".", "npx", "publint", "--strict", tarball);
-      await run(".", "npx", "attw", "--profile", "node16", tarball);
+      await run(
+        ".",
+        "npx",
+        "attw",
+        tarball,
+        "--profile",
+        "node16",
+        "--exclude-entrypoints",
+        "web",
+        "builtin/web",
+      );
     }
   });
 
   test("give decisions from ESM, CommonJS and the command", () => expectDecisions(project, "@yeanay/"));
+
+  test("bring no llama.cpp, and say how to get it for a GGUF", async () => {
+    const script = `import { builtin } from "@yeanay/builtin"; import { DecisionClient } from "yeanay";
+      const client = new DecisionClient({ provider: builtin({ model: ${JSON.stringify(writeKnownModel(folder()))} }) });
+      console.log((await client.ready()).message);`;
+    writeFileSync(join(project, "gguf.mjs"), script);
+    expect(await run(project, process.execPath, "gguf.mjs")).toContain('Run "npm install node-llama-cpp"');
+  });
+
+  test("give a bundler the browser's worker, adapter and runtime", async () => {
+    writeFileSync(
+      join(project, "index.html"),
+      '<script type="module">import { builtin } from "@yeanay/builtin/web"; builtin();</script>',
+    );
+    await viteBuild({ root: project, configFile: false, logLevel: "error", worker: { format: "es" } });
+    expect(readdirSync(join(project, "dist/assets")).join(" ")).toMatch(
+      /ort-wasm.*\.wasm.* web-engine.* yeanay-multi.*\.safetensors/,
+    );
+  });
+
+  test("fall back on WebAssembly where the native runtime is missing", async () => {
+    const native = join(project, "node_modules/onnxruntime-node");
+    renameSync(native, `${native}.away`);
+    onTestFinished(() => renameSync(`${native}.away`, native));
+    const script = `import { builtin } from "@yeanay/builtin"; import { DecisionClient } from "yeanay";
+      const client = new DecisionClient({ provider: builtin({ download: true }) });
+      const [{ runtime }] = await client.providers();
+      console.log(runtime, (await client.ready()).available, (await client.test()).ok);`;
+    writeFileSync(join(project, "wasm.mjs"), script);
+    expect(await run(project, process.execPath, "wasm.mjs")).toBe("wasm true true");
+  });
 
   test("carry the licences of what they bundle", () => {
     expect(readFileSync(join(project, "node_modules/yeanay/dist/licenses/ky.txt"), "utf8")).toContain("MIT");
@@ -175,7 +220,7 @@ test("an install from a git URL gives decisions from the real built-in model", a
     ...NPM_INSTALL,
     "--allow-git=root",
     `git+${pathToFileURL(resolve("."))}`,
-    "node-llama-cpp@3.21.1",
+    "onnxruntime-node@1.31",
   );
   await expectDecisions(project, "yeanay/");
 }, 1_200_000);
