@@ -1,3 +1,4 @@
+import type { ProviderSettings } from "../provider/contract";
 import { type Answer, type AnswerTo, unanswered } from "../questions/answer";
 import { toQuestion } from "../questions/builders";
 import { withNames, withWrittenOutcomes } from "../questions/names";
@@ -25,25 +26,19 @@ import {
 import { Registry } from "./registry";
 import { failedTest, type TestReport } from "./self-test";
 
+/** @inline */
+type Shown = "threshold" | "timeLimitMs" | "tokenBudget" | "concurrency" | "local" | "runtime" | "billed";
+
 /** A registered provider: whether it can answer now, and its limits. */
-export type ProviderInfo = Availability & {
-  readonly id: string;
-  readonly model: string | undefined;
-  /** Whether it is the one in use. */
-  readonly active: boolean;
-  readonly threshold: number;
-  readonly timeLimitMs: number;
-  readonly tokenBudget: number;
-  readonly concurrency: number;
-  /** Whether it has a calibration profile. */
-  readonly calibrated: boolean;
-  /** Whether the model runs on this computer. */
-  readonly local: boolean;
-  /** What runs a built-in model: "native" or "wasm" for ONNX Runtime, or "llama.cpp". */
-  readonly runtime?: string;
-  /** Whether requests cost money. */
-  readonly billed: boolean;
-};
+export type ProviderInfo = Availability &
+  Pick<ProviderSettings, Shown> & {
+    readonly id: string;
+    readonly model: string | undefined;
+    /** Whether it is the one in use. */
+    readonly active: boolean;
+    /** Whether it has a calibration profile. */
+    readonly calibrated: boolean;
+  };
 
 /** Everything of `DecisionClient` but `turn()`, which lies above this folder. */
 export class BaseClient {

@@ -6,7 +6,7 @@ import { fitWindow, startProvider } from "./before-request";
 import type { Reporter } from "./events";
 import { PastQuestions } from "./past-questions";
 
-const MAX_WAITING_CHATS = 16;
+const MAX_WAITING_CHATS = 256;
 const PRE_READ_LIMIT_MS = 300_000;
 /** Longer than the gap between most keys, and shorter than the reach for "send". */
 const TYPING_PAUSE_MS = 200;
@@ -40,7 +40,7 @@ export class PreReader {
   readonly #answering = new Map<string, Scope>();
   readonly #past = new PastQuestions();
   #running: Scope | undefined;
-  #calls = 0;
+  #activeCalls = 0;
 
   constructor(provider: DecisionProvider, reporter: Reporter) {
     this.#reporter = reporter;
@@ -54,7 +54,7 @@ export class PreReader {
   /** Ends when the chat is read and answered ahead, or as soon as `scope` stops. It releases the scope. */
   async add(state: ChatState, questions: readonly Question[], scope: Scope): Promise<void> {
     await Promise.all([
-      this.#inTurn({ state, signal: scope.signal }, scope),
+      this.#queueAndWait({ state, signal: scope.signal }, scope),
       this.#answerAhead(state, questions, scope),
     ]);
     // A reading that was dropped to make room must not outlive its caller.
@@ -64,15 +64,14 @@ export class PreReader {
 
   /** Gives way to a real call. Other chats' readings go on when the returned function is called. */
   pause(state: State, questions: readonly Question[]): () => void {
-    this.#calls++;
+    this.#activeCalls++;
     if (this.#provider.answerAhead) this.#past.record(state, questions);
-    if (this.busy || this.#answering.size > 0) {
-      this.#answering.get(chatKey(state))?.stop(CANCELLED);
-      this.#drop(chatKey(state));
-    }
+    const key = chatKey(state);
+    this.#answering.get(key)?.stop(CANCELLED);
+    this.#drop(key);
     this.#running?.stop(CANCELLED);
     return () => {
-      this.#calls--;
+      this.#activeCalls--;
       // Not at once: a turn's next round follows within the tick.
       if (this.busy) setTimeout(() => void this.#drain());
     };
@@ -87,12 +86,12 @@ export class PreReader {
     const scope = new Scope(parent.signal);
     this.#answering.set(key, scope);
     await scope.sleep(TYPING_PAUSE_MS).catch(() => {});
-    await this.#inTurn({ state, questions, signal: scope.signal }, scope);
+    await this.#queueAndWait({ state, questions, signal: scope.signal }, scope);
     if (this.#answering.get(key) === scope) this.#answering.delete(key);
     scope.release();
   }
 
-  async #inTurn(draft: Draft, scope: Scope): Promise<void> {
+  async #queueAndWait(draft: Draft, scope: Scope): Promise<void> {
     const key = chatKey(draft.state);
     await scope.run(() => this.#enqueue(key, draft)).catch(() => {});
     if (this.#waiting.get(key)?.draft === draft) this.#drop(key);
@@ -112,7 +111,7 @@ export class PreReader {
   }
 
   async #drain(): Promise<void> {
-    while (!this.#running && this.#calls === 0) {
+    while (!this.#running && this.#activeCalls === 0) {
       const [next] = this.#waiting;
       if (!next) return;
       const [key, reading] = next;
@@ -144,11 +143,8 @@ export class PreReader {
       );
       return false;
     } catch (error) {
-      return (
-        this.#reporter.toSafeError(provider.id, error).reason === "cancelled" &&
-        scope.signal.aborted &&
-        !signal.aborted
-      );
+      const { reason } = this.#reporter.toSafeError(provider.id, error);
+      return reason === "cancelled" && scope.signal.aborted && !signal.aborted;
     } finally {
       scope.release();
       this.#running = undefined;

@@ -74,7 +74,7 @@ export class ProviderDispatcher implements Dispatcher {
     try {
       return await this.#schedule(running);
     } catch (error) {
-      return this.#refuse(call.questions, this.#startFailure(running, error));
+      return this.#refuse(call.questions, this.#failureBeforeSend(running, error));
     } finally {
       watched.end();
       resumePreReading();
@@ -90,7 +90,7 @@ export class ProviderDispatcher implements Dispatcher {
     const answers: Answer[][] = [];
     const requests = batches.map((questions, index) => async (): Promise<void> => {
       answers[index] = await this.#send(call, questions, window).catch((error) =>
-        this.#refuse(questions, this.#startFailure(call, error)),
+        this.#refuse(questions, this.#failureBeforeSend(call, error)),
       );
     });
     await this.#scheduler.run({ requests, scope, maxInFlight: provider.concurrencyFor?.(window.tokens) });
@@ -110,7 +110,7 @@ export class ProviderDispatcher implements Dispatcher {
       questions,
       window,
       threshold,
-      call: scope,
+      callScope: scope,
     });
     const { answers, failure, timeMs, extraMs } = await request.send();
     watched.requestEnded({
@@ -118,7 +118,7 @@ export class ProviderDispatcher implements Dispatcher {
       failure,
       hasAnswers: answers.some(({ status }) => status === "answered"),
       stoppedByHost: failure !== undefined && failure === scope.failure,
-      usedWholeTimeLimit: timeMs >= this.settings().timeLimitMs + extraMs,
+      outlastedOneTimeLimit: timeMs >= this.settings().timeLimitMs + extraMs,
     });
     return this.#announce(questions, answers);
   }
@@ -189,9 +189,9 @@ export class ProviderDispatcher implements Dispatcher {
     return isDeferred(phase, this.settings()) ? DEFERRED : undefined;
   }
 
-  #startFailure({ scope, watched }: RunningCall, error: unknown): Failure {
+  #failureBeforeSend({ scope, watched }: RunningCall, error: unknown): Failure {
     const failure = this.#reporter.toSafeError(this.id, error);
-    if (!scope.failure) watched.startFailed(failure);
+    if (!scope.failure) watched.failedBeforeSend(failure);
     return failure;
   }
 

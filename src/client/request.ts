@@ -18,7 +18,7 @@ export interface RequestOptions {
   /** Set for `client.test()`, which waits this long whatever the time limit. */
   readonly testWaitMs?: number;
   /** The call that the request is part of. */
-  readonly call: Scope;
+  readonly callScope: Scope;
 }
 
 export interface RequestResult {
@@ -46,7 +46,7 @@ export class RetryingRequest {
     this.#reporter = reporter;
     this.#options = options;
     this.#window = options.window;
-    this.#scope = new Scope(options.call.signal);
+    this.#scope = new Scope(options.callScope.signal);
   }
 
   async send(): Promise<RequestResult> {
@@ -87,7 +87,7 @@ export class RetryingRequest {
         if (scope.failure)
           return scope.failure.reason === "timeout" ? (last ?? scope.failure) : scope.failure;
         last = this.#reporter.toSafeError(this.#provider.id, error);
-        delay = retryDelay(last, retries, Math.min(scope.remainingMs, this.#options.call.remainingMs));
+        delay = retryDelay(last, retries, Math.min(scope.remainingMs, this.#options.callScope.remainingMs));
       }
     }
     return last;

@@ -39,12 +39,8 @@ export async function selfTest(
   await startProvider(provider, reporter, call);
   const window = await fitWindow(provider, SAMPLE.state, call);
   const testWaitMs = Math.max(10_000, provider.settings().timeLimitMs + 5_000);
-  const { answers, timeMs, extraMs } = await new RetryingRequest(provider, reporter, {
-    questions: [SAMPLE.question],
-    window,
-    testWaitMs,
-    call,
-  }).send();
+  const options = { questions: [SAMPLE.question], window, testWaitMs, callScope: call };
+  const { answers, timeMs, extraMs } = await new RetryingRequest(provider, reporter, options).send();
   const answer = answers[0] as YesNoAnswer;
   const { timeLimitMs, thinks } = provider.settings();
   const timing = { timeMs, timeLimitMs, overLimit: timeMs > timeLimitMs + extraMs };

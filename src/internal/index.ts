@@ -5,7 +5,7 @@
  */
 export { logOdds, sigmoid } from "../policy/odds";
 export { SAMPLE } from "../provider/sample";
-export { parseOptions } from "../validation/parse";
+export { functionSchema, parseOptions } from "../validation/parse";
 export { estimateTokens } from "../window/estimate";
 export { type Connection, connect, type Service } from "./http/connect";
 export { findOllamaModel } from "./http/ollama";

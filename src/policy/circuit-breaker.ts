@@ -6,6 +6,7 @@ const LONGEST_PAUSE_MS = 60_000;
 /** A server that has been starting for this long, without one answer, has hung. */
 const LONGEST_COLD_START_MS = 120_000;
 
+/** These count towards opening the circuit. Any other reply shows that the server is there, and closes it. */
 const TRANSPORT_REASONS: ReadonlySet<Reason> = new Set([
   "timeout",
   "unreachable",
@@ -20,7 +21,7 @@ export interface RequestEnd {
   readonly hasAnswers: boolean;
   /** Whether the failure is the call's own deadline or cancellation. */
   readonly stoppedByHost: boolean;
-  readonly usedWholeTimeLimit: boolean;
+  readonly outlastedOneTimeLimit: boolean;
 }
 
 /** The breaker's view of one call. */
@@ -28,7 +29,7 @@ export interface WatchedCall {
   /** Why the call's next request should not be sent, if it should not. */
   refusal(): Failure | undefined;
   requestEnded(end: RequestEnd): void;
-  startFailed(failure: Failure): void;
+  failedBeforeSend(failure: Failure): void;
   end(): void;
 }
 
@@ -86,15 +87,16 @@ export class CircuitBreaker {
         if (failures.length >= FAILURES_TO_OPEN) return failures.at(-1);
         return isProbe || failures.length > 0 ? undefined : this.refusal;
       },
-      requestEnded: ({ sentAt, failure, hasAnswers, stoppedByHost, usedWholeTimeLimit }) => {
+      requestEnded: ({ sentAt, failure, hasAnswers, stoppedByHost, outlastedOneTimeLimit }) => {
         const isTransport = failure && TRANSPORT_REASONS.has(failure.reason);
         if (hasAnswers || !(isTransport || stoppedByHost)) {
           reached = true;
           this.reset();
           // A deadline shorter than the time limit says nothing about the server.
-        } else if (isTransport && (!stoppedByHost || usedWholeTimeLimit)) fail(failure, sentAt);
+        } else if (isTransport && (!stoppedByHost || outlastedOneTimeLimit)) fail(failure, sentAt);
       },
-      startFailed: (failure) => TRANSPORT_REASONS.has(failure.reason) && fail(failure, performance.now()),
+      failedBeforeSend: (failure) =>
+        TRANSPORT_REASONS.has(failure.reason) && fail(failure, performance.now()),
       end: () => {
         if (isProbe) this.#probing = false;
       },

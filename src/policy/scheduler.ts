@@ -73,7 +73,8 @@ export class Scheduler {
       .then(requests[started.length])
       .finally(() => {
         this.#inFlight--;
-        call.inFlight--;
+        // A call that is held to a share goes to the back, or a few long ones would keep every slot.
+        if (call.inFlight-- === call.maxInFlight && this.#calls.delete(call)) this.#calls.add(call);
         this.#fillSlots();
       });
     if (started.push(request) < requests.length) return;

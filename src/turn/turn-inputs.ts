@@ -52,15 +52,8 @@ export function toTurnInputs(given: ParsedTurnOptions, services: TurnServices): 
     parse,
   };
   const dispatcher = services.dispatcher(options.provider);
-  return {
-    options,
-    services,
-    dispatcher,
-    start,
-    context,
-    frozen: frozenEnvironment(start.memory.variables),
-    parse,
-  };
+  const frozen = frozenEnvironment(start.memory.variables);
+  return { options, services, dispatcher, start, context, frozen, parse };
 }
 
 function defined<T>(record: Readonly<Record<string, T | null | undefined>> = {}): [string, T][] {

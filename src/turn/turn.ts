@@ -73,10 +73,8 @@ export class ChatTurn implements Turn {
   trial(template: TemplateInput): Promise<Trial>;
   trial(sections: readonly TemplateInput[]): Promise<Trial<string[]>>;
   trial(input: Sections): Promise<Trial<string | string[]>> {
-    return runTrial(this.#phase.throwawayCopy(), toSections(input), PROMPT).then((trial) => ({
-      ...trial,
-      text: shapedLike(input, trial.text),
-    }));
+    const running = runTrial(this.#phase.throwawayCopy(), toSections(input), PROMPT);
+    return running.then((trial) => ({ ...trial, text: shapedLike(input, trial.text) }));
   }
 
   afterReply(reply: string | Message): Turn {

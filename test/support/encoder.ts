@@ -25,7 +25,7 @@ export const spelt = (ids: readonly number[]) =>
     .map((id) => TOKENS[id])
     .join("")
     .replaceAll("▁", " ");
-export const untimed = { signal: new AbortController().signal, allow() {} };
+export const untimed = { signal: new AbortController().signal, extendTimeLimit() {} };
 
 export function sourceOf(bytes: Uint8Array): ByteSource {
   return {

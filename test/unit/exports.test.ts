@@ -6,7 +6,7 @@ const EXPORTS = {
   yeanay: "DecisionClient NONE_OF_THESE YeanayError buildWindow chain choice compile lint score yesNo",
   "yeanay/provider": "ChatReader ProviderError defineProvider defineSystemOne readByOption stateToJson",
   "yeanay/internal":
-    "SAMPLE SystemOne Warmer chatPromptStart connect endsInReasoning estimateTokens factLines field findOllamaModel logOdds oneLine optionStatements parseOptions readingOfOptions sigmoid transcript",
+    "SAMPLE SystemOne Warmer chatPromptStart connect endsInReasoning estimateTokens factLines field findOllamaModel functionSchema logOdds oneLine optionStatements parseOptions readingOfOptions sigmoid transcript",
   "yeanay/features":
     "detectPresence findDecisions findSceneStarts gateAgents pickSpeakers readAgents readConnections readLorebook readPreset recallMemories scanLorebook",
   "yeanay/evaluation": "calibrate evaluate parseCases rescore",

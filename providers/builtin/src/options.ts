@@ -1,4 +1,5 @@
 import type { LlamaModel } from "node-llama-cpp";
+import { functionSchema } from "yeanay/internal";
 import type { ProviderOptions, ThinkingOptions } from "yeanay/provider";
 import * as z from "zod/mini";
 import { type ConvertedModelName, DEFAULT_MODEL } from "./catalogue/converted-models";
@@ -52,7 +53,7 @@ export const ownOptionsSchema = z
     cacheDir: targetShape.cacheDir,
     gpuIndex: z.optional(
       z.union(
-        [targetShape.gpuIndex, z.custom<() => number | undefined>((value) => typeof value === "function")],
+        [targetShape.gpuIndex, functionSchema<() => number | undefined>()],
         "expected a card's number, or a function",
       ),
     ),

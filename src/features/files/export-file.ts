@@ -4,6 +4,8 @@ import { isObject } from "../../validation/is-object";
 import * as lenient from "../../validation/lenient";
 import { check } from "../../validation/parse";
 
+// The readers' schemas are lazy and marked pure, so that a bundler can drop those of a reader that is not used.
+
 /** A file's text, its UTF-8 bytes, or what `JSON.parse` made of it. */
 export type ExportFile = string | Uint8Array | ArrayBuffer | object;
 
@@ -31,10 +33,10 @@ export function openExport(file: ExportFile): lenient.Fields {
 }
 
 /** Reads what a file cannot do without. A bad field gives an `invalid_file` error. */
-export function required<T>(schema: z.ZodMiniType<T>, root: unknown): T {
-  const result = check(schema, root);
+export function required<T>(schema: z.ZodMiniType<T>, value: unknown, path = ""): T {
+  const result = check(schema, value);
   if ("value" in result) return result.value;
-  throw invalidFile(`"${result.field}": ${result.problem}.`);
+  throw invalidFile(`"${[path, result.field].filter(Boolean).join(".")}": ${result.problem}.`);
 }
 
 /** The version that we read. */
@@ -48,10 +50,9 @@ export const version = lenient.number(
 export function expectKind(root: lenient.Fields, field: "type" | "kind", ...kinds: string[]): void {
   const kind = root[field] ?? root.type ?? root.kind;
   const hint = READERS.has(kind) ? `, but this is "${kind}", which ${READERS.get(kind)}() reads` : "";
-  required(z.object({ [field]: z.enum(kinds, `expected "${kinds.join('" or "')}"${hint}`), version }), {
-    ...root,
-    [field]: kind,
-  });
+  const expected = z.enum(kinds, `expected "${kinds.join('" or "')}"${hint}`);
+  required(expected, kind, field);
+  required(version, root.version, "version");
 }
 
 /** Reads each item of a list, or of an object of items by key. A bad one is left out, and noted in `problems`. */

@@ -30,43 +30,41 @@ const activationShape = {
   runInterval: lenient.andThen(lenient.number(), shape.runInterval),
 };
 
-const configSchema = lenient
-  .object({
-    name: lenient.name,
-    type: lenient.name,
-    phase: lenient.andThen(lenient.lowerCase, shape.phase),
-    promptTemplate: lenient.text,
-    settings: lenient.tidied(
-      (given) => (lenient.isBlank(given) ? {} : given),
-      lenient.object(activationShape),
+const configSchema = /* @__PURE__ */ z.lazy(() =>
+  lenient
+    .object({
+      name: lenient.name,
+      type: lenient.name,
+      phase: lenient.andThen(lenient.lowerCase, shape.phase),
+      promptTemplate: lenient.text,
+      settings: lenient.tidied(
+        (given) => (lenient.isBlank(given) ? {} : given),
+        lenient.object(activationShape),
+      ),
+    })
+    .check(
+      z.refine(({ type, name }) => type ?? name, {
+        path: ["type"],
+        error: "expected the agent's type or name",
+      }),
     ),
-  })
-  .check(
-    z.refine(({ type, name }) => type ?? name, {
-      path: ["type"],
-      error: "expected the agent's type or name",
-    }),
-  );
+);
 
-const manifestSchema = lenient.mapped(
-  lenient.object({
-    kind: z.nullish(z.literal("marinara.agent", 'expected "marinara.agent"')),
-    version,
-    config: configSchema,
-  }),
-  ({ config: { type, name = type, phase, promptTemplate = "", settings: all } }): ImportedAgent => {
-    const isActivation = ([key]: [string, unknown]): boolean => Object.hasOwn(activationShape, key);
-    const settings = Object.fromEntries(Object.entries(all).filter((entry) => !isActivation(entry)));
-    const activation = Object.fromEntries(Object.entries(all).filter(isActivation));
-    return {
-      ...activation,
-      settings,
-      id: (type ?? name) as string,
-      name: name as string,
-      phase,
-      promptTemplate,
-    };
-  },
+const manifestSchema = /* @__PURE__ */ z.lazy(() =>
+  lenient.mapped(
+    lenient.object({
+      kind: z.nullish(z.literal("marinara.agent", 'expected "marinara.agent"')),
+      version,
+      config: configSchema,
+    }),
+    ({ config: { type, name, phase, promptTemplate = "", settings: all } }): ImportedAgent => {
+      const isActivation = ([key]: [string, unknown]): boolean => Object.hasOwn(activationShape, key);
+      const settings = Object.fromEntries(Object.entries(all).filter((entry) => !isActivation(entry)));
+      const activation = Object.fromEntries(Object.entries(all).filter(isActivation));
+      const id = (type ?? name) as string;
+      return { ...activation, settings, id, name: name ?? id, phase, promptTemplate };
+    },
+  ),
 );
 
 /** Reads a Marinara Engine agent, or a bundle. A bad file throws; a bundle's bad agent is listed in `problems`. */

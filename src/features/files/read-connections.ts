@@ -33,45 +33,51 @@ const PROVIDERS = new Map<string, ImportedConnection["provider"]>([
 
 const UNKNOWN_SOURCE = `expected one of ${[...PROVIDERS.keys()].join(", ")}`;
 
-const fieldsSchema = z.object({
-  name: lenient.name,
-  decisionSource: lenient.andThen(
-    lenient.oneOf(PROVIDERS, UNKNOWN_SOURCE),
-    z.enum([...PROVIDERS.values()], UNKNOWN_SOURCE),
-  ),
-  baseUrl: lenient.name,
-  model: lenient.name,
-  maxStateTokens: lenient.wholeNumber(1, MAX_TOKEN_BUDGET),
-  decisionTimeoutMs: lenient.wholeNumber(500, 30_000),
-});
-
-const connectionSchema = z.pipe(
-  fieldsSchema,
-  z.transform(({ name, decisionSource: provider, model, ...fields }, { issues }): ImportedConnection => {
-    // A file must not be able to send the user's OpenRouter key elsewhere.
-    const baseUrl = provider === "openrouter" ? undefined : fields.baseUrl;
-    const isHosted = provider === "openrouter" || provider === "typesafe";
-    const message = (baseUrl || !isHosted) && addressProblem(baseUrl ?? "");
-    if (message) issues.push({ code: "custom", path: ["baseUrl"], message, input: undefined });
-    const options = Object.entries({
-      baseUrl,
-      model,
-      tokenBudget: fields.maxStateTokens,
-      timeLimitMs: fields.decisionTimeoutMs,
-    });
-    return {
-      name: name ?? provider,
-      provider,
-      options: Object.fromEntries(options.filter(([, value]) => value !== undefined)),
-    };
+const fieldsSchema = /* @__PURE__ */ z.lazy(() =>
+  z.object({
+    name: lenient.name,
+    decisionSource: lenient.andThen(
+      lenient.oneOf(PROVIDERS, UNKNOWN_SOURCE),
+      z.enum([...PROVIDERS.values()], UNKNOWN_SOURCE),
+    ),
+    baseUrl: lenient.name,
+    model: lenient.name,
+    maxStateTokens: lenient.wholeNumber(1, MAX_TOKEN_BUDGET),
+    decisionTimeoutMs: lenient.wholeNumber(500, 30_000),
   }),
 );
 
-const decisionOnlySchema = lenient.andThen(
-  lenient.mapped(lenient.object({ provider: lenient.lowerCase }), (all) =>
-    all.provider === "decision" ? all : null,
+const connectionSchema = /* @__PURE__ */ z.lazy(() =>
+  z.pipe(
+    fieldsSchema,
+    z.transform(({ name, decisionSource: provider, model, ...fields }, { issues }): ImportedConnection => {
+      // A file must not be able to send the user's OpenRouter key elsewhere.
+      const baseUrl = provider === "openrouter" ? undefined : fields.baseUrl;
+      const isHosted = provider === "openrouter" || provider === "typesafe";
+      const message = (baseUrl || !isHosted) && addressProblem(baseUrl ?? "");
+      if (message) issues.push({ code: "custom", path: ["baseUrl"], message, input: undefined });
+      const options = Object.entries({
+        baseUrl,
+        model,
+        tokenBudget: fields.maxStateTokens,
+        timeLimitMs: fields.decisionTimeoutMs,
+      });
+      return {
+        name: name ?? provider,
+        provider,
+        options: Object.fromEntries(options.filter(([, value]) => value !== undefined)),
+      };
+    }),
   ),
-  z.nullable(connectionSchema),
+);
+
+const decisionOnlySchema = /* @__PURE__ */ z.lazy(() =>
+  lenient.andThen(
+    lenient.mapped(lenient.object({ provider: lenient.lowerCase }), (all) =>
+      all.provider === "decision" ? all : null,
+    ),
+    z.nullable(connectionSchema),
+  ),
 );
 
 /** Reads Marinara Engine's connections. A bad file throws; a bad connection is listed in `problems`. */

@@ -18,42 +18,48 @@ export interface ImportedLorebook {
   readonly problems: ImportProblem[];
 }
 
-const entrySchema = lenient.mapped(lenient.object({ ...entryShape, folderId: lenient.id }), toRule);
-
-const settingsSchema = z.pipe(
-  lenient.mapped(lenient.object({}), (book): unknown => ({
-    ...book,
-    scanDepth: book.scanDepth ?? book.scan_depth,
-    recursiveScanning: book.recursiveScanning ?? book.recursive_scanning,
-  })),
-  z.object({
-    name: lenient.text,
-    scanDepth: lenient.count,
-    recursiveScanning: lenient.flag,
-    maxRecursionDepth: lenient.mapped(lenient.count, (depth) => depth && Math.min(depth, 100)),
-  }),
+const entrySchema = /* @__PURE__ */ z.lazy(() =>
+  lenient.mapped(lenient.object({ ...entryShape, folderId: lenient.id }), toRule),
 );
 
-const sillyTavernEntrySchema = z.pipe(
-  lenient.mapped(
-    lenient.object({
-      uid: lenient.text,
-      key: z.nullish(lenient.words),
-      keysecondary: z.nullish(lenient.words),
-      disable: lenient.flag,
-      useProbability: lenient.flag,
-    }),
-    ({ uid, key, keysecondary, disable, ...entry }): unknown => ({
-      ...entry,
-      id: uid ?? entry.id,
-      keys: key ?? entry.keys,
-      secondaryKeys: keysecondary ?? entry.secondaryKeys ?? entry.secondary_keys,
-      enabled: disable === undefined ? entry.enabled : !disable,
-      order: entry.order ?? entry.insertion_order,
-      probability: entry.useProbability === false ? 100 : entry.probability,
+const settingsSchema = /* @__PURE__ */ z.lazy(() =>
+  z.pipe(
+    lenient.mapped(lenient.object({}), (book): unknown => ({
+      ...book,
+      scanDepth: book.scanDepth ?? book.scan_depth,
+      recursiveScanning: book.recursiveScanning ?? book.recursive_scanning,
+    })),
+    z.object({
+      name: lenient.text,
+      scanDepth: lenient.count,
+      recursiveScanning: lenient.flag,
+      maxRecursionDepth: lenient.mapped(lenient.count, (depth) => depth && Math.min(depth, 100)),
     }),
   ),
-  entrySchema,
+);
+
+const sillyTavernEntrySchema = /* @__PURE__ */ z.lazy(() =>
+  z.pipe(
+    lenient.mapped(
+      lenient.object({
+        uid: lenient.text,
+        key: z.nullish(lenient.words),
+        keysecondary: z.nullish(lenient.words),
+        disable: lenient.flag,
+        useProbability: lenient.flag,
+      }),
+      ({ uid, key, keysecondary, disable, ...entry }): unknown => ({
+        ...entry,
+        id: uid ?? entry.id,
+        keys: key ?? entry.keys,
+        secondaryKeys: keysecondary ?? entry.secondaryKeys ?? entry.secondary_keys,
+        enabled: disable === undefined ? entry.enabled : !disable,
+        order: entry.order ?? entry.insertion_order,
+        probability: entry.useProbability === false ? 100 : entry.probability,
+      }),
+    ),
+    entrySchema,
+  ),
 );
 
 /** Reads a Marinara Engine or SillyTavern lorebook. A bad file throws; a bad entry is listed in `problems`. */
@@ -68,13 +74,11 @@ export function readLorebook(file: ExportFile): ImportedLorebook {
     return { ...required(settingsSchema, root), entries, problems };
   }
   expectKind(root, "type", "marinara_lorebook");
-  const { data } = required(
-    z.object({ data: lenient.object({ lorebook: z.nullish(settingsSchema) }) }),
-    root,
-  );
+  const { data } = required(z.object({ data: lenient.object({}) }), root);
+  const settings = required(settingsSchema, data.lorebook ?? {}, "data.lorebook");
   const off = switchedOff("data.folders", data.folders, "parentFolderId", problems);
   const entries = readEach("data.entries", data.entries, entrySchema, problems).map((entry) =>
     off.has(entry.folderId?.toString()) ? { ...entry, enabled: false } : entry,
   );
-  return { ...data.lorebook, entries, problems };
+  return { ...settings, entries, problems };
 }

@@ -28,45 +28,39 @@ export interface ImportedPreset {
 }
 
 const orEmpty = lenient.mapped(lenient.text, (text) => text ?? "");
-const sectionSchema = lenient.object({ content: orEmpty, enabled: lenient.flag, groupId: lenient.id });
-const optionSchema = lenient.tidied(
-  (given) => (lenient.isFields(given) ? given : { value: given }),
-  z.looseObject({
-    value: lenient.tidied((value) => (typeof value === "boolean" ? String(value) : value), orEmpty),
+const sectionSchema = /* @__PURE__ */ z.lazy(() =>
+  lenient.object({ content: orEmpty, enabled: lenient.flag, groupId: lenient.id }),
+);
+const optionSchema = /* @__PURE__ */ z.lazy(() =>
+  lenient.tidied(
+    (given) => (lenient.isFields(given) ? given : { value: given }),
+    z.looseObject({
+      value: lenient.tidied((value) => (typeof value === "boolean" ? String(value) : value), orEmpty),
+    }),
+  ),
+);
+const choiceSchema = /* @__PURE__ */ z.lazy(() =>
+  lenient.object({
+    variableName: lenient.andThen(lenient.name, z.string("expected a name")),
+    options: lenient.list(optionSchema),
   }),
 );
-const choiceSchema = lenient.object({
-  variableName: lenient.andThen(lenient.name, z.string("expected a name")),
-  options: lenient.list(optionSchema),
-});
-
-function inData<T>(
-  preset: z.ZodMiniType<T>,
-): z.ZodMiniType<{ data: { preset?: T | null } & lenient.Fields }> {
-  return z.object({ data: lenient.object({ preset: z.nullish(preset) }) });
-}
 
 /** Reads a Marinara Engine preset. A bad file throws; a bad section or block is listed in `problems`. */
 export function readPreset(file: ExportFile): ImportedPreset {
   const root = openExport(file);
   expectKind(root, "type", "marinara_preset");
   const problems: ImportProblem[] = [];
-  const { data } = required(
-    inData(lenient.object({ name: lenient.text, sectionOrder: lenient.words })),
-    root,
-  );
+  const { data } = required(z.object({ data: lenient.object({}) }), root);
+  const preset = required(lenient.object({}), data.preset ?? {}, "data.preset");
+  const head = required(z.object({ name: lenient.text, sectionOrder: lenient.words }), preset, "data.preset");
   const off = switchedOff("data.groups", data.groups, "parentGroupId", problems);
   const sections = readEach("data.sections", data.sections, sectionSchema, problems).map((section) => ({
     ...section,
     enabled: section.enabled !== false && !off.has(section.groupId?.toString()),
   }));
-  return {
-    name: data.preset?.name,
-    sections: inOrder(sections, data.preset?.sectionOrder ?? []),
-    choiceBlocks: readEach("data.choiceBlocks", data.choiceBlocks ?? [], choiceSchema, problems),
-    preset: required(inData(lenient.object({})), root).data.preset ?? {},
-    problems,
-  };
+  const choiceBlocks = readEach("data.choiceBlocks", data.choiceBlocks ?? [], choiceSchema, problems);
+  return { name: head.name, sections: inOrder(sections, head.sectionOrder), choiceBlocks, preset, problems };
 }
 
 function inOrder(sections: PresetSection[], ids: readonly string[]): PresetSection[] {

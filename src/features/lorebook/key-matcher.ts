@@ -61,7 +61,8 @@ export class KeyMatcher {
       const key = hasMarkup(written) ? this.#expand(item, written) : written;
       return key !== "" && haystack.has(key, caseSensitive, matchWholeWords);
     }
-    if (requiredWords(pattern).some((word) => !haystack.has(word, false, false))) return false;
+    if (requiredWords(pattern).some((word) => word.length >= 3 && !haystack.has(word, false, false)))
+      return false;
     const result = this.#patterns.test(pattern, haystack.text);
     if (typeof result === "string")
       item.problem = `The key ${written.slice(0, 80)} was not tried: ${result}.`;

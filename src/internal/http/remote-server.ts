@@ -105,7 +105,7 @@ export class RemoteServer {
   async #fetchOnce(url: URL, signal: AbortSignal, body: string | undefined): Promise<HttpReply> {
     const { fetch = globalThis.fetch } = this.#setup;
     const own = await this.#setup.credentials.headers();
-    const headers = Object.assign({ accept: JSON_TYPE }, body && { "content-type": JSON_TYPE }, own);
+    const headers = { accept: JSON_TYPE, ...(body && { "content-type": JSON_TYPE }), ...own };
     signal.throwIfAborted();
     try {
       const response = await ky(url, {

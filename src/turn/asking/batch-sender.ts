@@ -26,13 +26,9 @@ interface BatchSenderOptions {
   readonly signal: AbortSignal | undefined;
 }
 
-interface QueuedQuestion extends Lookup {
-  resolve(result: FoundAnswer): void;
-}
-
 interface Batch {
   readonly target: BatchTarget;
-  readonly requests: QueuedQuestion[];
+  readonly queued: (Lookup & { resolve(found: FoundAnswer): void })[];
 }
 
 interface Clock {
@@ -45,7 +41,7 @@ export function toTarget(target: Omit<BatchTarget, "windowKey">): BatchTarget {
   return { ...target, windowKey: dispatcher ? windowKeyOf(dispatcher.fingerprint, state) : "" };
 }
 
-/** Collects a turn's questions into one call for each target, and asks each of them once. */
+/** Collects a phase's questions into one call for each target, and asks each of them once. */
 export class BatchSender {
   readonly #options: BatchSenderOptions;
   readonly #waiting = new Map<string, Batch>();
@@ -70,9 +66,8 @@ export class BatchSender {
   async request(target: BatchTarget, question: Question): Promise<FoundAnswer> {
     // What this turn asked comes first, so that it is not reported as cached, nor asked again after failing.
     const asked = this.#asked.get(this.#keyOf(target) + questionKey(question));
-    const { answer, cached } = await (asked ??
-      this.known(target, question) ??
-      this.#enqueue(target, question));
+    const found = asked ?? this.known(target, question) ?? this.#enqueue(target, question);
+    const { answer, cached } = await found;
     return { answer: fitTo(question, answer), cached };
   }
 
@@ -83,14 +78,11 @@ export class BatchSender {
 
   #enqueue(target: BatchTarget, question: Question): Promise<FoundAnswer> {
     const batchKey = this.#keyOf(target);
-    const batch = this.#waiting.get(batchKey) ?? { target, requests: [] };
+    const batch = this.#waiting.get(batchKey) ?? { target, queued: [] };
     this.#waiting.set(batchKey, batch);
-    const { windowKey } = target;
-    const key = questionKey(question);
-    const asking = new Promise<FoundAnswer>((resolve) =>
-      batch.requests.push({ windowKey, key, question, resolve }),
-    );
-    this.#asked.set(batchKey + key, asking);
+    const lookup = { windowKey: target.windowKey, key: questionKey(question), question };
+    const asking = new Promise<FoundAnswer>((resolve) => batch.queued.push({ ...lookup, resolve }));
+    this.#asked.set(batchKey + lookup.key, asking);
     return asking;
   }
 
@@ -100,32 +92,30 @@ export class BatchSender {
     return `${this.#dispatchers.indexOf(dispatcher)} ${phase} ${deadlineMs} ${windowKey}`;
   }
 
-  async #run({ target, requests }: Batch): Promise<void> {
+  async #run({ target, queued }: Batch): Promise<void> {
     const { cache, saves, signal } = this.#options;
     const { state, phase } = target;
     const dispatcher = target.dispatcher as Dispatcher;
     const clock = this.#clock(target);
     const left = clock.startedAt + (clock.deadlineMs ?? Number.POSITIVE_INFINITY) - performance.now();
     // Half, so that a store that hangs leaves the model some time.
-    const stored = cache.usesStore ? await cache.load(requests, left / 2, signal) : undefined;
-    const open = requests.filter(({ key }) => !stored?.has(key));
+    const stored = cache.usesStore ? await cache.load(queued, left / 2, signal) : undefined;
+    const open = queued.filter(({ key }) => !stored?.has(key));
     const questions = open.map(({ question }) => question);
     const answers = await dispatcher.ask({ state, questions, phase, signal, ...clock });
     if (clock.deadlineMs === undefined)
       this.#waitedMs = Math.max(this.#waitedMs, performance.now() - clock.startedAt);
-    for (const [index, request] of open.entries()) {
-      const { question } = request;
+    for (const [index, lookup] of open.entries()) {
+      const { question } = lookup;
       const hasOwn = question.kind === "yesNo" && question.threshold !== undefined;
       // Others share the answer, so it goes back to the model's threshold.
-      const answer = withThreshold(
-        answers[index] as Answer,
-        hasOwn ? dispatcher.settings().threshold : undefined,
-      );
-      if (saves && answer.status === "answered") cache.save(request, answer);
-      request.resolve({ answer });
+      const threshold = hasOwn ? dispatcher.settings().threshold : undefined;
+      const answer = withThreshold(answers[index] as Answer, threshold);
+      if (saves && answer.status === "answered") cache.save(lookup, answer);
+      lookup.resolve({ answer });
     }
     // Only now, so that everyone's next round starts in the same tick.
-    for (const { key, resolve } of requests) {
+    for (const { key, resolve } of queued) {
       const answer = stored?.get(key);
       if (answer) resolve({ answer, cached: true });
     }

@@ -65,7 +65,7 @@ export class StatementQueue {
   /** Whether a statement's value still hangs on the model. */
   isOpen(statement: Statement): boolean {
     const asked = this.#table.toAsk(statement);
-    return asked !== undefined && asked.slot !== false && !asked.result;
+    return asked !== undefined && asked.withinBudget !== false && !asked.result;
   }
 
   /** Asks outside the budget and the timers. */
@@ -88,24 +88,21 @@ export class StatementQueue {
     const forecast = table.forecastSlots();
     const listed = some ? new Set(some.flatMap((one) => [one, table.toAsk(one) ?? one])) : table.all();
     const rows = Array.from(listed, (statement) =>
-      this.describe(statement, statement.slot || (forecast.get(statement) ?? statement.slot)),
+      this.describe(statement, statement.withinBudget || (forecast.get(statement) ?? statement.withinBudget)),
     );
     return some ? rows : [...rows, ...this.#outsideBudget];
   }
 
-  describe(statement: Statement, slot = statement.slot): StatementReport {
-    const { source, place } = statement;
-    const { phase } = this.#target();
+  describe(statement: Statement, withinBudget = statement.withinBudget): StatementReport {
+    const origin = { source: statement.source, place: statement.place, phase: this.#target().phase };
     return {
       ...describeQuestion(statement.question()),
-      source,
-      place,
-      phase,
-      ...this.#resultOf(statement, slot),
+      ...origin,
+      ...this.#resultOf(statement, withinBudget),
     };
   }
 
-  #resultOf(statement: Statement, slot: boolean | undefined): StatementResult {
+  #resultOf(statement: Statement, withinBudget: boolean | undefined): StatementResult {
     const hold = this.#table.hold(statement);
     if (hold) {
       const value = this.#table.value(statement);
@@ -113,7 +110,7 @@ export class StatementQueue {
       return { status: "held", heldBy: hold.by, ...outcome };
     }
     if (!statement.askable) return { status: "unanswered", yes: false, message: NO_OPTIONS };
-    if (slot === false) return { status: "dropped", yes: false, ...OVER_BUDGET };
+    if (withinBudget === false) return { status: "dropped", yes: false, ...OVER_BUDGET };
     const target = this.#target();
     const result = statement.result ?? this.#sender.known(target, statement.question(this.#threshold));
     if (result) return describeResult(result);
@@ -123,7 +120,7 @@ export class StatementQueue {
 
   #flush(send: boolean): void {
     const ranked = this.#table.awardSlots();
-    const lazy = ranked.length > 0 && this.#target().dispatcher?.settings().batchSize === 1;
+    const lazy = this.#target().dispatcher?.settings().batchSize === 1;
     // Best first, so that a deadline cuts off the statements that matter least.
     for (const statement of ranked) {
       const demanded = this.#due.delete(statement);
@@ -136,7 +133,7 @@ export class StatementQueue {
   }
 
   #send(statement: Statement | undefined): void {
-    if (!statement?.slot || statement.asking || statement.result) return;
+    if (!statement?.withinBudget || statement.asking || statement.result) return;
     const requested = this.#sender.request(this.#target(), statement.question(this.#threshold));
     const asking = requested.then((result) => {
       if (statement.asking === asking) statement.result = result;

@@ -57,7 +57,7 @@ export class StatementTable {
   awardSlots(): Statement[] {
     const ranked = this.#ranked();
     for (const [statement, slot] of this.#award(ranked)) {
-      statement.slot = slot;
+      statement.withinBudget = slot;
       this.#spent += Number(slot);
     }
     this.#queued.prompt.clear();
@@ -126,7 +126,7 @@ export class StatementTable {
     const slots = new Map<Statement, boolean>();
     for (const statement of ranked) {
       const asked = this.toAsk(statement);
-      if (asked && !asked.slot && !slots.has(asked))
+      if (asked && !asked.withinBudget && !slots.has(asked))
         slots.set(asked, this.#spent + slots.size < this.#options.maxStatements);
     }
     return slots;

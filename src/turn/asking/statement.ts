@@ -28,7 +28,7 @@ export class Statement {
   /** Whether rendering is sure to reach it. */
   certain = false;
   /** Undefined until slots are next given out. */
-  slot: boolean | undefined;
+  withinBudget: boolean | undefined;
   /** Set once it is sent, and cleared if a choice then gains an option. */
   asking: Promise<void> | undefined;
   result: FoundAnswer | undefined;

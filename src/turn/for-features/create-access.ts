@@ -26,12 +26,9 @@ export function createAccess(phase: TurnPhase): TurnAccess {
     settings: (provider) => dispatcherFor(phase, provider)?.settings(),
     expand: (statement) => expand(phase, statement),
     ask<Q extends Question>(questions: readonly Q[], call: FeatureCall) {
-      const asked = questions.map((question) =>
-        withOwnThreshold(question, call.threshold, options.threshold),
-      );
-      return phase.queue.askOutsideBudget(targetFor(phase, call), asked, call.source) as Promise<
-        AnswerTo<Q>[]
-      >;
+      const asked = questions.map((one) => withOwnThreshold(one, call.threshold, options.threshold));
+      const answers = phase.queue.askOutsideBudget(targetFor(phase, call), asked, call.source);
+      return answers as Promise<AnswerTo<Q>[]>;
     },
     async check(written, source) {
       const statement = expand(phase, written);
@@ -39,15 +36,8 @@ export function createAccess(phase: TurnPhase): TurnAccess {
       const [planned] = phase.queue.plan(uses, { source, tier: "lore" });
       if (!planned) {
         const message = "The statement is empty once its macros are filled in.";
-        return {
-          kind: "yesNo",
-          statement,
-          source,
-          phase: phase.name,
-          status: "unanswered",
-          yes: false,
-          message,
-        };
+        const row = { kind: "yesNo", statement, source, phase: phase.name } as const;
+        return { ...row, status: "unanswered", yes: false, message };
       }
       await phase.queue.askNow([planned]);
       return phase.queue.describe(planned);

@@ -58,6 +58,14 @@ test("chats that are asked about do not evict those that wait, which keep within
   expect(wasKept).toEqual([false, true, true, true]);
 });
 
+test("a chat that waits keeps the greeting that it shares with one that is asked about", async () => {
+  const engine = await standInEngine(8);
+  await engine.prepare(windowOf([long("hello"), "b", ""]), untimed);
+  await judge(engine, [long("hello"), "a"]);
+  await judge(engine, [long("c")]);
+  expect((await judge(engine, [long("hello"), "b", "word"])).readTokens).toBe(5 + 3);
+});
+
 test("a claim past the limit is refused, and the others are answered", async () => {
   const { logOdds } = await judge(
     await standInEngine(),
@@ -72,7 +80,7 @@ test("a cancelled job stops between pieces, and keeps what it has read", async (
   const controller = new AbortController();
   const input = { window: windowOf([long("a"), long("b")]), claims: ["word"], isAhead: false };
   await expect(
-    engine.judge(input, { signal: controller.signal, allow: () => controller.abort() }),
+    engine.judge(input, { signal: controller.signal, extendTimeLimit: () => controller.abort() }),
   ).rejects.toThrow();
   expect((await engine.judge(input, untimed)).readTokens).toBe(146 + 3);
 });

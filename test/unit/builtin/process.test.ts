@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { builtin } from "@yeanay/builtin";
 import { getLlama } from "node-llama-cpp";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { Caller } from "../../../providers/builtin/src/calls/caller";
 import { builtinClient, enginePids } from "../../support/builtin-client";
 import { sleep } from "../../support/providers";
 import { scratchFolder, writeKnownModel } from "../../support/tiny-model";
@@ -131,4 +132,11 @@ test("a wrong option is named", () => {
   expect(() => builtin({ downlod: true } as never)).toThrow('"downlod"');
   expect(() => builtin({ thinking: "yes" } as never)).toThrow('"thinking"');
   expect(() => builtin({ model: "https://" })).toThrow('"model"');
+});
+
+test("an engine that cannot be started throws to its caller, and leaves no rejection behind", () => {
+  const refuse = () => {
+    throw new Error("no child processes");
+  };
+  expect(() => new Caller(refuse)).toThrow("no child processes");
 });

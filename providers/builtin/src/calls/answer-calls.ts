@@ -13,7 +13,7 @@ export function answerCalls<M extends Methods<M>>(
     jobs.set(id, controller);
     const job: Job = {
       signal: controller.signal,
-      allow: (ms) => send({ id, type: "allow", ms }),
+      extendTimeLimit: (ms) => send({ id, type: "extendTimeLimit", ms }),
       progress: (progress) => send({ id, type: "progress", progress }),
     };
     try {

@@ -27,19 +27,23 @@ interface Pending {
 
 /** Calls an engine that runs elsewhere. If it ends or hangs, the calls in flight fail and `alive` turns false. */
 export class Caller<M extends Methods<M>> {
-  #channel!: Channel;
+  readonly #channel: Channel;
   readonly #pending = new Map<number, Pending>();
   readonly #ended: Promise<void>;
   #death: EngineError | undefined;
   #lastId = 0;
 
   constructor(open: OpenChannel) {
+    let ended = (): void => {};
     this.#ended = new Promise((resolve) => {
-      this.#channel = open({
-        onMessage: (message) => this.#receive(message),
-        onEnd: (cause) =>
-          resolve(this.#die(`The model's process ended (${cause}). The next question starts it again.`)),
-      });
+      ended = resolve;
+    });
+    this.#channel = open({
+      onMessage: (message) => this.#receive(message),
+      onEnd: (cause) => {
+        this.#die(`The model's process ended (${cause}). The next question starts it again.`);
+        ended();
+      },
     });
   }
 
@@ -97,7 +101,7 @@ export class Caller<M extends Methods<M>> {
     const pending = this.#pending.get(message.id);
     // A late reply must not let go of the host while dispose() waits for the exit.
     if (!pending) return;
-    if (message.type === "allow") pending.job?.allow(message.ms);
+    if (message.type === "extendTimeLimit") pending.job?.extendTimeLimit(message.ms);
     else if (message.type === "progress") pending.job?.progress?.(message.progress);
     else {
       this.#forget(message.id);

@@ -20,6 +20,7 @@ export class KeptRunning<Engine extends Running> {
   readonly #load: (context: ProviderContext) => Promise<Engine>;
   #engine: Engine | undefined;
   #loading: Promise<void> | undefined;
+  #stopped: Promise<void> | undefined;
   #stopping = new AbortController();
 
   constructor(load: (context: ProviderContext) => Promise<Engine>) {
@@ -33,6 +34,7 @@ export class KeptRunning<Engine extends Running> {
   }
 
   async start({ signal, emit }: ProviderContext): Promise<void> {
+    await this.#stopped;
     if (this.#engine?.alive) return;
     signal.throwIfAborted();
     // A load outlives the question that began it, so that short deadlines cannot keep the model from ever loading.
@@ -47,10 +49,11 @@ export class KeptRunning<Engine extends Running> {
   }
 
   /** Frees the model. A provider that another client still uses loads it again. */
-  async stop(): Promise<void> {
+  stop(): Promise<void> {
     this.#stopping.abort();
     this.#stopping = new AbortController();
-    await this.#loading?.catch(() => {});
-    await this.#engine?.dispose();
+    const dispose = (): Promise<void> | undefined => this.#engine?.dispose();
+    this.#stopped = Promise.resolve(this.#loading).then(dispose, dispose);
+    return this.#stopped;
   }
 }

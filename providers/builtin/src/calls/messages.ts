@@ -5,7 +5,7 @@ import type { Progress } from "yeanay/provider";
 export interface Job {
   readonly signal: AbortSignal;
   /** Asks for time that should not be charged to the statement. */
-  allow(ms: number): void;
+  extendTimeLimit(ms: number): void;
   progress?(progress: Progress): void;
 }
 
@@ -18,7 +18,7 @@ export type ToEngine = { readonly id: number } & (
 );
 
 export type FromEngine = { readonly id: number } & (
-  | { readonly type: "allow"; readonly ms: number }
+  | { readonly type: "extendTimeLimit"; readonly ms: number }
   | { readonly type: "progress"; readonly progress: Progress }
   | { readonly type: "done"; readonly value: unknown }
   | { readonly type: "failed"; readonly reason: Reason; readonly message: string }

@@ -1,4 +1,4 @@
-import { parseOptions } from "yeanay/internal";
+import { functionSchema, parseOptions } from "yeanay/internal";
 import type { Progress } from "yeanay/provider";
 import * as z from "zod/mini";
 import { resolveCacheDir } from "../install/cache-dir";
@@ -27,10 +27,6 @@ export interface InstallTarget {
   readonly gpuIndex?: number;
 }
 
-function callback<T>(): z.ZodMiniOptional<z.ZodMiniCustom<T, T>> {
-  return z.optional(z.custom<T>((value) => typeof value === "function", "expected a function"));
-}
-
 export const targetShape = {
   cacheDir: z.pipe(z.optional(z.string().check(z.minLength(1))), z.transform(resolveCacheDir)),
   gpuIndex: z.optional(z.int().check(z.gte(0))),
@@ -38,10 +34,13 @@ export const targetShape = {
 
 export const transferShape = {
   signal: z._default(z.instanceof(AbortSignal), () => new AbortController().signal),
-  fetch: callback<typeof fetch>(),
+  fetch: z.optional(functionSchema<typeof fetch>()),
 };
 
-export const installShape = { ...transferShape, onProgress: callback<InstallOptions["onProgress"]>() };
+export const installShape = {
+  ...transferShape,
+  onProgress: z.optional(functionSchema<InstallOptions["onProgress"]>()),
+};
 
 export function parseTarget(options: CatalogueOptions): InstallTarget {
   return parseOptions(z.strictObject(targetShape), options);

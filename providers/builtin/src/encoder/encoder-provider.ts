@@ -28,7 +28,7 @@ export function encoderProvider(loader: EncoderLoader, contextSize: number): Omi
     await loader.check(context);
     return loader.load(context.signal);
   });
-  const untimed = ({ signal }: ProviderContext): Job => ({ signal, allow: () => {} });
+  const untimed = ({ signal }: ProviderContext): Job => ({ signal, extendTimeLimit: () => {} });
 
   async function answer(request: ProviderRequest): Promise<ProviderResult[]> {
     const { state, questions, signal } = request;
@@ -36,7 +36,7 @@ export function encoderProvider(loader: EncoderLoader, contextSize: number): Omi
     const input = { window: windowText(state), claims: claims.flat(), isAhead: false };
     const { logOdds, tokens, readTokens } = await running.loaded.call("judge", input, {
       signal,
-      allow: request.extendTimeLimit,
+      extendTimeLimit: request.extendTimeLimit,
     });
     request.addUsage({ inputTokens: tokens, cachedTokens: tokens - readTokens });
     request.debug(logOdds);

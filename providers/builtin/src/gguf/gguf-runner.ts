@@ -73,7 +73,7 @@ export class GgufRunner {
     const { engine, readout } = this.#running.loaded;
     const known = readout.start({ ...state, messages: state.messages.slice(0, -1) });
     await asProviderError(
-      engine.preRead({ start: readout.start(state), known }, { signal, allow: () => {} }),
+      engine.preRead({ start: readout.start(state), known }, { signal, extendTimeLimit: () => {} }),
     );
   }
 

@@ -15,8 +15,8 @@ import {
 } from "../text/pieces";
 import { Tokenizer } from "../text/tokenizer";
 import type { WindowText } from "../text/window-text";
-import { type Begun, Network, type OnnxRuntime } from "./network";
-import { type ReadPiece, ReadPieces, sightsKey } from "./read-pieces";
+import { type LocallyEncoded, Network, type OnnxRuntime } from "./network";
+import { PieceCache, type ReadPiece, sightsKey } from "./piece-cache";
 import { WindowBuffer } from "./window-buffer";
 
 export interface EngineOptions {
@@ -45,7 +45,7 @@ interface Claim extends Segment {
 
 /** A run cannot be interrupted, and its attention takes memory for each pair of a claim's token and the window's. */
 const RUN = { tokens: 256, pairs: 1_000_000 };
-const BEGUN_CLAIMS_BYTES = 16e6;
+const ENCODED_CLAIMS_BYTES = 16e6;
 const JUDGED_CLAIMS_BYTES = 4e6;
 const WARM_UP = "The rain had stopped by the time they reached the old bridge. ";
 
@@ -53,11 +53,11 @@ const WARM_UP = "The rain had stopped by the time they reached the old bridge. "
 export class EncoderEngine {
   readonly #tokenizer: Tokenizer;
   readonly #network: Network;
-  readonly #read: ReadPieces;
+  readonly #read: PieceCache;
   readonly #buffer = new WindowBuffer();
   readonly #oneAtATime = pLimit(1);
-  readonly #begun = new LRUCache<string, Begun>({
-    maxSize: BEGUN_CLAIMS_BYTES,
+  readonly #encodedClaims = new LRUCache<string, LocallyEncoded>({
+    maxSize: ENCODED_CLAIMS_BYTES,
     sizeCalculation: ({ state }) => state.byteLength,
   });
   readonly #judged = new LRUCache<string, number>({
@@ -68,7 +68,7 @@ export class EncoderEngine {
   private constructor(tokenizer: Tokenizer, network: Network, { chatMemoryMb }: EngineOptions) {
     this.#tokenizer = tokenizer;
     this.#network = network;
-    this.#read = new ReadPieces(chatMemoryMb * 1e6);
+    this.#read = new PieceCache(chatMemoryMb * 1e6);
   }
 
   static async load(
@@ -103,7 +103,7 @@ export class EncoderEngine {
         this.#read.keep(read, "waiting");
       }
       // The next piece is likely to be this chat's, and then finds the window laid out.
-      this.#buffer.show(read, seenByPiece(read, { message: window.messages.length - 1 }));
+      this.#buffer.layOut(read, seenByPiece(read, { message: window.messages.length - 1 }));
     });
   }
 
@@ -127,7 +127,10 @@ export class EncoderEngine {
       );
       for (const run of toRuns(open, Math.min(RUN.tokens, RUN.pairs / tokenCount(read)))) {
         await mayGoOn(job);
-        const results = await this.#network.judge(await this.#begin(run), this.#buffer.show(read, sights));
+        const results = await this.#network.judge(
+          await this.#encodeLocally(run),
+          this.#buffer.layOut(read, sights),
+        );
         for (const [at, { text }] of run.entries()) {
           logOdds.set(text, results[at]);
           this.#judged.set(prefix + text, results[at]);
@@ -150,10 +153,13 @@ export class EncoderEngine {
       const found = await this.#read.find(piece, sights, async () => {
         await mayGoOn(job);
         const startedAt = performance.now();
-        const [begun] = await this.#network.begin([piece]);
-        const memory = await this.#network.remember(begun as Begun, this.#buffer.show(read, sights));
+        const [encoded] = await this.#network.encodeLocally([piece]);
+        const memory = await this.#network.remember(
+          encoded as LocallyEncoded,
+          this.#buffer.layOut(read, sights),
+        );
         readTokens += piece.ids.length;
-        job.allow(performance.now() - startedAt);
+        job.extendTimeLimit(performance.now() - startedAt);
         return memory;
       });
       read.push(found);
@@ -161,12 +167,12 @@ export class EncoderEngine {
     return readTokens;
   }
 
-  async #begin(claims: readonly Claim[]): Promise<Begun[]> {
-    const known = claims.map(({ text }) => this.#begun.get(text));
+  async #encodeLocally(claims: readonly Claim[]): Promise<LocallyEncoded[]> {
+    const known = claims.map(({ text }) => this.#encodedClaims.get(text));
     const unknown = claims.filter((_, at) => !known[at]);
-    const fresh = unknown.length > 0 ? await this.#network.begin(unknown) : [];
-    for (const [at, { text }] of unknown.entries()) this.#begun.set(text, fresh[at]);
-    return known.map((begun) => begun ?? (fresh.shift() as Begun));
+    const fresh = unknown.length > 0 ? await this.#network.encodeLocally(unknown) : [];
+    for (const [at, { text }] of unknown.entries()) this.#encodedClaims.set(text, fresh[at]);
+    return known.map((encoded) => encoded ?? (fresh.shift() as LocallyEncoded));
   }
 }
 

@@ -22,7 +22,7 @@ export interface LayerMemory {
 }
 
 /** A segment after the local layers. */
-export interface Begun extends Segment {
+export interface LocallyEncoded extends Segment {
   readonly state: Float32Array;
 }
 
@@ -76,7 +76,7 @@ export class Network {
     return new Network(runtime, file, local, cross);
   }
 
-  async begin(segments: readonly Segment[]): Promise<Begun[]> {
+  async encodeLocally(segments: readonly Segment[]): Promise<LocallyEncoded[]> {
     const ids = segments.flatMap((segment) => segment.ids);
     const rows = new Int8Array(ids.length * WIDTH);
     for (const [at, id] of ids.entries())
@@ -92,7 +92,7 @@ export class Network {
     });
   }
 
-  async remember(piece: Begun, window: Feeds): Promise<LayerMemory[]> {
+  async remember(piece: LocallyEncoded, window: Feeds): Promise<LayerMemory[]> {
     const outputs = await this.#runCross(
       [piece],
       { ...window, places: placesOf(piece.ids.length) },
@@ -105,12 +105,16 @@ export class Network {
     }));
   }
 
-  async judge(claims: readonly Begun[], window: Feeds): Promise<Float32Array> {
+  async judge(claims: readonly LocallyEncoded[], window: Feeds): Promise<Float32Array> {
     const { logOdds } = await this.#runCross(claims, { ...window, places: placesOf(1) }, READER.claims);
     return logOdds as Float32Array;
   }
 
-  #runCross(segments: readonly Begun[], feeds: Feeds, reader: number): Promise<Record<string, unknown>> {
+  #runCross(
+    segments: readonly LocallyEncoded[],
+    feeds: Feeds,
+    reader: number,
+  ): Promise<Record<string, unknown>> {
     const lengths = segments.map(({ ids }) => ids.length);
     const marks = segments.flatMap((segment) => segment.marks);
     const states = new Float32Array(marks.length * WIDTH);

@@ -2,7 +2,7 @@ import { COLUMNS, CROSS_LAYERS, HEAD_WIDTH, HEADS } from "../architecture";
 import { type Sight, tokenCount } from "../text/pieces";
 import type { Feeds } from "./feeds";
 import type { LayerMemory } from "./network";
-import type { ReadPiece } from "./read-pieces";
+import type { ReadPiece } from "./piece-cache";
 
 const TOKEN_SIZE = HEADS * COLUMNS.width;
 const GROWTH_TOKENS = 1_024;
@@ -21,7 +21,7 @@ export class WindowBuffer {
   #placed: Placed[] = [];
 
   /** Lays out `pieces`, and gives the graph's inputs for `sights`, which are the last of them. */
-  show(pieces: readonly ReadPiece[], sights: readonly Sight<ReadPiece>[]): Feeds {
+  layOut(pieces: readonly ReadPiece[], sights: readonly Sight<ReadPiece>[]): Feeds {
     const end = tokenCount(pieces);
     this.#makeRoom(end + 1);
     const firstNew = pieces.findIndex(({ memory }, at) => memory !== this.#placed[at]?.memory);

@@ -45,7 +45,7 @@ export function nodeEncoderProvider(
       runtime = await child.callOrEnd(
         "load",
         { path, runtime: options.runtime, threads, chatMemoryMb },
-        { signal, allow: () => {} },
+        { signal, extendTimeLimit: () => {} },
       );
       return child;
     } catch (error) {

@@ -34,7 +34,7 @@ export function webLoader(model: ConvertedModel, options: WebLoading): EncoderLo
 
   async function install({ signal, onProgress }: Omit<Transfer, "fetch">): Promise<void> {
     const worker = newWorker();
-    const job = { signal, allow: () => {}, progress: onProgress };
+    const job = { signal, extendTimeLimit: () => {}, progress: onProgress };
     await asProviderError(worker.callOrEnd("install", { name, file, hub, adapter }, job));
     await worker.dispose();
   }
@@ -59,7 +59,7 @@ export function webLoader(model: ConvertedModel, options: WebLoading): EncoderLo
     async load(signal) {
       const worker = newWorker();
       await worker
-        .callOrEnd("load", { file, threads, chatMemoryMb }, { signal, allow: () => {} })
+        .callOrEnd("load", { file, threads, chatMemoryMb }, { signal, extendTimeLimit: () => {} })
         .catch(async (error: Error) => {
           if (error.message !== DAMAGED) throw error;
           await setStored(file, false);

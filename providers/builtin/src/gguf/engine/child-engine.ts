@@ -6,7 +6,7 @@ import type { Engine, GgufCalls, LoadOptions } from "./engine";
 export async function startChildEngine(options: LoadOptions, signal: AbortSignal): Promise<Engine> {
   const child = new Caller<GgufCalls>(childProcess("gguf-engine"));
   return {
-    info: await child.callOrEnd("load", options, { signal, allow: () => {} }),
+    info: await child.callOrEnd("load", options, { signal, extendTimeLimit: () => {} }),
     get alive() {
       return child.alive;
     },

@@ -76,7 +76,7 @@ export async function engineOn(model: LlamaModel, options: EngineOptions): Promi
   // This pages the weights in, and gives a first measure of the reading speed.
   const prompt = [{ text: WARM_UP_TEXT }];
   await engine
-    .next({ prompt, shared: prompt }, { signal: new AbortController().signal, allow: () => {} })
+    .next({ prompt, shared: prompt }, { signal: new AbortController().signal, extendTimeLimit: () => {} })
     .catch(async (error) => {
       await engine.dispose();
       throw error;

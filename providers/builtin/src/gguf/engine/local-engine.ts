@@ -54,7 +54,7 @@ export class LocalEngine implements Engine {
   }
 
   next(input: NextTokenInput, job: Job): Promise<NextToken> {
-    if (this.#tokensInHand > 0) job.allow(this.#pace.allowanceMs(this.#tokensInHand));
+    if (this.#tokensInHand > 0) job.extendTimeLimit(this.#pace.allowanceMs(this.#tokensInHand));
     return this.#queue(async () => {
       job.signal.throwIfAborted();
       const tokens = [...this.#tokenize(input.prompt), ...((input.generated ?? []) as Token[])];
@@ -132,7 +132,7 @@ export class LocalEngine implements Engine {
     const { firstDifferentIndex } = sequence.compareContextTokens(tokens);
     // A model that cannot rewind reads on from its last checkpoint.
     const reread = sequence.getRestoreToPrefixIndexEvaluationSize(firstDifferentIndex - 1);
-    if (reread > SHORT_READ_TOKENS) job.allow(this.#pace.allowanceMs(reread));
+    if (reread > SHORT_READ_TOKENS) job.extendTimeLimit(this.#pace.allowanceMs(reread));
     // No shifting: reusing later tokens in a new place would change the answers.
     await sequence.adaptStateToTokens(tokens, false);
   }
@@ -192,7 +192,7 @@ export class LocalEngine implements Engine {
 
   async #timed<T>(tokens: number, job: Job, read: () => Promise<T>): Promise<T> {
     job.signal.throwIfAborted();
-    if (tokens > SHORT_READ_TOKENS) job.allow(this.#pace.allowanceMs(tokens));
+    if (tokens > SHORT_READ_TOKENS) job.extendTimeLimit(this.#pace.allowanceMs(tokens));
     const startedAt = performance.now();
     this.#tokensInHand = tokens;
     try {

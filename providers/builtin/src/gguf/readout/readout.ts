@@ -14,7 +14,7 @@ export async function nextToken(
   input: NextTokenInput,
   request: ProviderRequest,
 ): Promise<NextToken> {
-  const next = await engine.next(input, { signal: request.signal, allow: request.extendTimeLimit });
+  const next = await engine.next(input, { signal: request.signal, extendTimeLimit: request.extendTimeLimit });
   const { promptTokens, readTokens, candidates } = next;
   const isPrompt = !input.generated?.length;
   request.addUsage({

@@ -10,6 +10,8 @@ interface Reading {
   readonly key: string;
   /** Stands for the key in other keys, which would otherwise grow with the window. */
   readonly serial: number;
+  /** The serial of the piece before it. */
+  readonly after: number | undefined;
   readonly memory: readonly LayerMemory[];
 }
 
@@ -28,7 +30,7 @@ function sizeOf({ memory }: Reading): number {
 }
 
 /** What all chats have had read. A chat that is asked about never evicts one that waits, prepared, for its turn. */
-export class ReadPieces {
+export class PieceCache {
   readonly #waiting: LRUCache<string, Reading>;
   readonly #asked: LRUCache<string, Reading>;
   /** Kept even if it is larger than both. */
@@ -51,16 +53,22 @@ export class ReadPieces {
     const key = `${piece.ids}|${piece.marks.join("")}|${sightsKey(sights)}`;
     const known = this.#latest.get(key) ?? this.#waiting.peek(key) ?? this.#asked.peek(key);
     const { serial, memory } = known ?? { memory: await read(), serial: ++this.#lastSerial };
-    return { ...piece, key, serial, memory };
+    return { ...piece, key, serial, memory, after: sights.at(-1)?.piece.serial };
   }
 
   keep(window: readonly ReadPiece[], as: "waiting" | "asked"): void {
-    const [to, from] = as === "waiting" ? [this.#waiting, this.#asked] : [this.#asked, this.#waiting];
     // Last first, so that a piece outlasts those that cannot be used without it.
-    for (const piece of window.toReversed()) {
-      from.delete(piece.key);
-      to.set(piece.key, piece);
-    }
+    for (const piece of window.toReversed())
+      (as === "waiting" ? this.#waiting : this.#asked).set(piece.key, piece);
+    if (as === "asked") this.#stopWaitingFor(window);
     this.#latest = new Map(window.map((piece) => [piece.key, piece]));
+  }
+
+  /** A piece stays while one that waits was read after it, as when two chats open with the same greeting. */
+  #stopWaitingFor(window: readonly ReadPiece[]): void {
+    for (const { key, serial } of window.toReversed()) {
+      const isFollowed = this.#waiting.has(key) && this.#waiting.find(({ after }) => after === serial);
+      if (!isFollowed) this.#waiting.delete(key);
+    }
   }
 }
