@@ -35,6 +35,12 @@ const fileSchema = z.object({
   lfs: z.nullish(z.object({ oid: z.string().check(z.regex(/^[0-9a-f]{64}$/)) })),
 });
 
+/** Loaded late, since it is large and only Open-Jev needs it. */
+const importHub = (): Promise<typeof import("@huggingface/hub")> =>
+  import("@huggingface/hub").catch(() => {
+    throw new ProviderError("not_installed", 'Run "npm install @huggingface/hub", and try again.');
+  });
+
 export function refusal(repository: string, why: string): ProviderError {
   return new ProviderError("unknown_model", `${repository} cannot be installed: ${why}.`);
 }
@@ -49,7 +55,7 @@ export async function resolveCommit(
     sha,
     cardData,
   } = await askHub(repository, hub, async (fetch) => {
-    const { modelInfo } = await import("@huggingface/hub");
+    const { modelInfo } = await importHub();
     const wanted = { name: repository, revision, additionalFields: ["sha" as const, "cardData" as const] };
     return infoSchema.parse(await modelInfo({ ...wanted, hubUrl: hubOrigin(), fetch }));
   });
@@ -62,7 +68,7 @@ export async function listFiles(
   hub: HubAccess,
 ): Promise<RepositoryFile[]> {
   return askHub(repository, hub, async (fetch) => {
-    const { listFiles } = await import("@huggingface/hub");
+    const { listFiles } = await importHub();
     const files: RepositoryFile[] = [];
     const repo = { type: "model", name: repository } as const;
     for await (const entry of listFiles({ repo, revision, recursive: true, hubUrl: hubOrigin(), fetch })) {

@@ -1,4 +1,4 @@
-import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+import { PbfWriter } from "pbf";
 import { bytesOf } from "../../weights/byte-source";
 
 /** The name of a tensor in a graph. */
@@ -23,12 +23,12 @@ const RUNTIME_DOMAIN = "com.microsoft";
 const FUSED = new Set(["BiasGelu", "FusedMatMul", "MatMulIntegerToFloat"]);
 
 function encode(fields: Fields): Uint8Array {
-  const writer = new BinaryWriter();
+  const writer = new PbfWriter();
   for (const [field, value] of fields) {
-    if (typeof value === "number") writer.tag(field, WireType.Varint).int64(value);
-    else if (typeof value === "string") writer.tag(field, WireType.LengthDelimited).string(value);
-    else if ("float" in value) writer.tag(field, WireType.Bit32).float(value.float);
-    else writer.tag(field, WireType.LengthDelimited).bytes(value);
+    if (typeof value === "number") writer.writeVarintField(field, value);
+    else if (typeof value === "string") writer.writeStringField(field, value);
+    else if ("float" in value) writer.writeFloatField(field, value.float);
+    else writer.writeBytesField(field, value);
   }
   return writer.finish();
 }
