@@ -2,6 +2,7 @@ import { builtin } from "@yeanay/builtin";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { choice, DecisionClient, score } from "yeanay";
 import { detectPresence } from "yeanay/features";
+import { providerContract } from "yeanay/testing";
 import { builtinClient, enginePids } from "../support/builtin-client";
 
 const client = new DecisionClient({ provider: builtin({ download: true }), char: "Mira", user: "Sam" });
@@ -13,6 +14,8 @@ const FIGHT = "A fight starts in the latest message.";
 
 beforeAll(async () => expect(await client.ready()).toEqual({ available: true }));
 afterAll(() => client.dispose());
+
+for (const { name, run } of providerContract(() => builtin({ download: true }))) test(`keeps the contract: ${name}`, run);
 
 test("passes its own test", async () => {
   expect(await client.test()).toMatchObject({

@@ -24,7 +24,8 @@ export function childProcess(script: WorkerName): OpenChannel {
       send: (message) => child.send(message, () => {}),
       holdHost(holds) {
         child[holds ? "ref" : "unref"]();
-        child.channel?.[holds ? "ref" : "unref"]();
+        // Bun's channel has neither method.
+        child.channel?.[holds ? "ref" : "unref"]?.();
       },
       kill: () => child.kill("SIGKILL"),
     };
