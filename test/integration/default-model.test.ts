@@ -15,7 +15,8 @@ const FIGHT = "A fight starts in the latest message.";
 beforeAll(async () => expect(await client.ready()).toEqual({ available: true }));
 afterAll(() => client.dispose());
 
-for (const { name, run } of providerContract(() => builtin({ download: true }))) test(`keeps the contract: ${name}`, run);
+for (const { name, run } of providerContract(() => builtin({ download: true })))
+  test(`keeps the contract: ${name}`, run);
 
 test("passes its own test", async () => {
   expect(await client.test()).toMatchObject({

@@ -54,6 +54,7 @@ class Tensor {
   constructor(
     _type: string,
     readonly data: Float32Array,
+    readonly shape: [number],
   ) {}
 }
 
@@ -62,7 +63,8 @@ function runCross(feeds: Record<string, Tensor>) {
   const data = (name: string) => (feeds[name] as Tensor).data;
   const window = createHash("sha1");
   for (const name of ["keys", "values"]) window.update(bytesOf(data(`${name}${CROSS_LAYERS.at(-1)}`)));
-  const firsts = [...data("firsts")];
+  const width = data("padded").length / (feeds.padded as Tensor).shape[0];
+  const firsts = [...data("padded")].filter((_, at) => at % width === 0);
   const hashes = firsts.map((first, at) => {
     const end = firsts[at + 1] ?? data("marks").length;
     return window
@@ -79,7 +81,11 @@ function runCross(feeds: Record<string, Tensor>) {
   ]);
   return {
     ...Object.fromEntries(memory),
-    logOdds: { data: Float32Array.from(hashes, (hash) => hash.readInt16LE() / 1e4) },
+    logOdds: {
+      data: data("judged").map(
+        (token) => hashes[firsts.findLastIndex((first) => first <= token)]?.readInt32LE() ?? 0,
+      ),
+    },
   };
 }
 

@@ -30,7 +30,7 @@ def base(tmp_path_factory):
         "head.weight": torch.randn(1, WIDTH) / 8,
         "head.bias": torch.zeros(1),
     }
-    linears, norms = ["pooler.dense"], ["embeddings.LayerNorm", "encoder.LayerNorm"]
+    linears, norms = [], ["embeddings.LayerNorm", "encoder.LayerNorm"]
     for layer in range(LAYERS):
         linears += [f"encoder.layer.{layer}.{name}" for names in MATRICES.values() for name in names]
         norms += [f"encoder.layer.{layer}.{name}.LayerNorm" for name in ("attention.output", "output")]

@@ -31,6 +31,14 @@ def test_the_fused_softmax_has_the_gradient_of_the_plain_one():
     )
 
 
+def test_in_bfloat16_the_gradients_of_a_row_of_scores_cancel_despite_a_large_shared_value():
+    torch.manual_seed(0)
+    scores = torch.randn(50, 40).requires_grad_()
+    mixed, _ = Mix.apply(scores.bfloat16(), (torch.randn(40, 64) + 50).bfloat16())
+    (gradient,) = torch.autograd.grad(mixed, scores, torch.randn_like(mixed))
+    assert (gradient.sum(-1).abs() / gradient.abs().sum(-1)).max() < 0.01
+
+
 def test_no_stands_at_even_odds_only_where_it_is_allowed(job):
     model = decider_for(job)
     chat = read_chats(Path(job["chats"]))[0]
@@ -52,10 +60,3 @@ def test_int8_stays_near_float32_despite_a_huge_activation():
     assert ((rough - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.08
     exact, rough = (torch.autograd.grad(product, x, upstream)[0] for product in (exact, rough))
     assert (rough - exact).norm() / exact.norm() < 0.03
-
-
-@needs_x86
-def test_int8_carries_back_a_gradient_of_zero():
-    x = torch.randn(4, 32, requires_grad=True)
-    (gradient,) = torch.autograd.grad(frozen_product(torch.randn(32, 32), "int8")(x), x, torch.zeros(4, 32))
-    assert gradient.count_nonzero() == 0

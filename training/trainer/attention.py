@@ -66,7 +66,6 @@ class Layout:
         starts = [0, *accumulate(lengths.tolist())]
         owner = torch.repeat_interleave(torch.arange(len(segments)), lengths)
         self.read = starts[len(pieces)]
-        self.claim_starts = torch.tensor(starts[len(pieces) : -1])
         self.places = bucket(lengths.cumsum(0)[owner[: self.read]] - torch.arange(self.read) + STANDPOINT)
         self.piece_of_key = one_hot(owner[: self.read]).to(dtype)
         relations = torch.zeros(len(segments), len(pieces), 2 * RELATIONS, dtype=dtype)
@@ -131,17 +130,17 @@ class Mix(torch.autograd.Function):
         exact_scores = scores.float()
         exact_weights = exact_scores.softmax(-1)
         mass = exact_scores.amax(-1, keepdim=True) - exact_weights.amax(-1, keepdim=True).log()
-        weights = exact_weights.to(scores.dtype)
-        mixed = weights @ values
-        ctx.save_for_backward(weights, values, mixed)
-        return mixed, mass.to(scores.dtype)
+        ctx.save_for_backward(exact_weights, values)
+        return exact_weights.to(values.dtype) @ values, mass
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
-        weights, values, mixed = ctx.saved_tensors
+        weights, values = ctx.saved_tensors
         of_mixed, of_mass = gradients
-        shared = of_mass - (of_mixed * mixed).sum(-1, keepdim=True)
-        return (of_mixed @ values.mT).add_(shared).mul_(weights), weights.mT @ of_mixed
+        # In bfloat16, or from the rounded result, a row's gradients would not cancel, and training drifts.
+        weighted = (of_mixed @ values.mT).float().mul_(weights)
+        of_scores = weighted.addcmul_(weights, of_mass - weighted.sum(-1, keepdim=True))
+        return of_scores.to(values.dtype), weights.to(values.dtype).mT @ of_mixed
 
 
 def attend_across(
@@ -164,4 +163,6 @@ def attend_across(
     mixed, mass = (torch.cat(parts, 1) for parts in zip(*blocks, strict=True))
     shares = (mixed[..., HEAD_WIDTH:].transpose(0, 1) @ layout.relations).transpose(0, 1)
     own, own_mass = within
-    return own.lerp(mixed[..., :HEAD_WIDTH] + shares @ relations.values, (mass - own_mass).sigmoid())
+    return own.lerp(
+        mixed[..., :HEAD_WIDTH] + shares @ relations.values, (mass - own_mass).sigmoid().to(own.dtype)
+    )

@@ -13,9 +13,6 @@ Precision = Literal["float32", "bfloat16", "int8"]
 Product = Callable[[Tensor], Tensor]
 
 BLOCK = 32
-# The rows with the smallest gradients, up to this share of its energy, are not carried back. A claim that the
-# model already gets right has next to none.
-NEGLECTED_ENERGY = 0.005
 
 
 def fastest_precision() -> Precision:
@@ -93,8 +90,4 @@ class FrozenProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        (gradient,) = gradients
-        energy, order = torch.linalg.vector_norm(gradient, dim=1).float().square().sort()
-        rows = order[energy.cumsum(0) >= NEGLECTED_ENERGY * energy.sum()]
-        result = gradient.new_zeros(len(gradient), ctx.matrix.weight.shape[1])
-        return result.index_copy_(0, rows, ctx.matrix.backward(gradient.index_select(0, rows))), None
+        return ctx.matrix.backward(gradients[0]), None

@@ -23,7 +23,7 @@ LOW_RANK_GAIN = 2
 
 
 class Decider:
-    """The first `local_layers` are frozen, with whatever the starting adapter adds to them."""
+    """It has the layers that the starting adapter has. The first `local_layers` are frozen."""
 
     def __init__(
         self, base: Path, start: Mapping[str, Tensor], local_layers: int, precision: Precision
@@ -31,7 +31,7 @@ class Decider:
         stored = {k.removeprefix("deberta."): v for k, v in load_file(base / "model.safetensors").items()}
         self.embeddings = stored.pop("embeddings.word_embeddings.weight")
         self.base = {name: tensor.float() for name, tensor in stored.items()}
-        self.layers = sum(name.endswith("intermediate.dense.bias") for name in stored)
+        self.layers = 1 + max(int(name.split(".")[1]) for name in start if name.startswith("layers."))
         self.local_layers = local_layers
         self.dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
         frozen = tuple(f"layers.{layer}." for layer in range(local_layers))
@@ -74,13 +74,13 @@ class Decider:
                 x = x + self.trained["marks"].index_select(0, marks)
             mixed = self._attend(x, layer, layout)
             if layer == self.layers - 1:
-                x, mixed = x[layout.claim_starts], mixed[layout.claim_starts]
+                x, mixed = x[layout.read :], mixed[layout.read :]
             stem = f"encoder.layer.{layer}"
             x = self._norm(x + self._dense(mixed, layer, "out"), f"{stem}.attention.output.LayerNorm")
             inner = gelu(self._dense(x, layer, "up"))
             x = self._norm(x + self._dense(inner, layer, "down"), f"{stem}.output.LayerNorm")
-        pooled = gelu(linear(x, self.base["pooler.dense.weight"], self.base["pooler.dense.bias"]))
-        return linear(pooled, self.trained["head.weight"], self.trained["head.bias"])[:, 0]
+        by_token = linear(x, self.trained["head.weight"], self.trained["head.bias"])[:, 0]
+        return torch.stack([part.mean() for part in by_token.split([len(one.ids) for one in chat.claims])])
 
     def _attend(self, x: Tensor, layer: int, layout: Layout) -> Tensor:
         scales = torch.tensor([SCALE, 1, 1], dtype=self.dtype).view(3, 1, 1)

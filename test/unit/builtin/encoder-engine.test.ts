@@ -25,7 +25,7 @@ test("an answer depends on its window and its claim, and on nothing that was rea
     claims: fc.subarray(["x", "y", "word ".repeat(20)], { minLength: 1 }),
     mode: fc.constantFrom("prepare", "ahead", "ask"),
   });
-  const used = await standInEngine(8);
+  const used = await standInEngine(7);
   const seen = new Map<number | null | undefined, string>();
   for (const { contents, facts, claims, mode } of fc.sample(step, { seed: 1, numRuns: 30 })) {
     const window = windowOf(contents, facts);
@@ -50,7 +50,7 @@ test("after prepare only the draft and the claims are read, and after answering 
 });
 
 test("chats that are asked about do not evict those that wait, which keep within the memory", async () => {
-  const engine = await standInEngine(8);
+  const engine = await standInEngine(7);
   for (const name of "abcd") await engine.prepare(windowOf([long(name), ""]), untimed);
   for (const name of "efgh") await judge(engine, [long(name)]);
   const wasKept = [];
@@ -59,7 +59,7 @@ test("chats that are asked about do not evict those that wait, which keep within
 });
 
 test("a chat that waits keeps the greeting that it shares with one that is asked about", async () => {
-  const engine = await standInEngine(8);
+  const engine = await standInEngine(7);
   await engine.prepare(windowOf([long("hello"), "b", ""]), untimed);
   await judge(engine, [long("hello"), "a"]);
   await judge(engine, [long("c")]);

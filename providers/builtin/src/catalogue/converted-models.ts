@@ -32,7 +32,7 @@ export function encoderModel(model: Trained): ConvertedModel {
     kind: "encoder",
     licence: "MIT. Some of the data that its base was tuned on is for non-commercial use; see the model card",
     base: MDEBERTA,
-    installedBytes: 304_000_000,
+    installedBytes: 292_000_000,
   };
 }
 

@@ -1,6 +1,7 @@
 // The shape of yeanay-multi. training/trainer/model.py has the same model, and a test holds the two together.
 
-export const LAYERS = 12;
+/** The base's twelfth is left out: its attention scores run into the thousands, which neither 8 nor 16 bits can hold. */
+export const LAYERS = 11;
 export const HEADS = 12;
 export const HEAD_WIDTH = 64;
 export const WIDTH = HEADS * HEAD_WIDTH;

@@ -13,7 +13,7 @@ export interface EncoderOptions {
   /** CPU threads for the model. Default: one for each core, and for yeanay-multi at most 4. */
   threads?: number;
   /**
-   * The megabytes in which yeanay-multi keeps what it has read of all chats, 14 for each 1,000 tokens. Past it, the
+   * The megabytes in which yeanay-multi keeps what it has read of all chats, 12 for each 1,000 tokens. Past it, the
    * chat that has waited longest is read again when its turn comes. Default: 256.
    */
   chatMemoryMb?: number;

@@ -20,7 +20,7 @@ export interface Within {
 
 const TRANSPOSED = { transB: 1 };
 
-/** Kept in 16 bits, which saves 19 MB. */
+/** Kept in 16 bits, which saves 17 MB. */
 export function positionTable(graph: OnnxGraph, values: Float32Array): PositionTable {
   const codes = new Int16Array(values.length);
   const [scale = 0] = quantizeRows(values, values.length, 32_767, codes);

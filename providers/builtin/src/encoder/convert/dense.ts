@@ -53,11 +53,6 @@ export function linear(graph: OnnxGraph, rows: Value, weights: Linear, coding = 
   return graph.op("Add", [product(graph, rows, weights, coding), graph.constant(weights.bias)]);
 }
 
-export function exactLinear(graph: OnnxGraph, rows: Value, { weight, bias }: Linear): Value {
-  const matrix = graph.constant(weight, [bias.length, weight.length / bias.length]);
-  return graph.op("Gemm", [rows, matrix, graph.constant(bias)], { transB: 1 });
-}
-
 export function norm(graph: OnnxGraph, rows: Value, { weight, bias }: Linear): Value {
   return graph.op("LayerNormalization", [rows, graph.constant(weight), graph.constant(bias)], {
     epsilon: { float: NORM_EPSILON },

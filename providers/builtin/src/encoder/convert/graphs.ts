@@ -1,6 +1,6 @@
 import { CROSS_LAYERS, HEAD_WIDTH, HEADS, LAYERS, LOCAL_LAYERS, WIDTH } from "../architecture";
 import { attendAcross, attentionWithin, outputMemory, type Positions, positionTable } from "./attention";
-import { AFTER_GELU, exactLinear, linear, norm, product } from "./dense";
+import { AFTER_GELU, linear, norm, product } from "./dense";
 import type { MergedWeights } from "./merged-weights";
 import { OnnxGraph, type Value } from "./onnx-graph";
 
@@ -24,14 +24,14 @@ export function localGraph(weights: MergedWeights, onLayer: () => void): Uint8Ar
 
 /**
  * The other layers, for one piece or for many claims. It gives the memory of as many tokens as there are `places`,
- * and the log-odds at the tokens in `firsts`.
+ * and log-odds for the tokens in `judged`. A claim's are the mean of its tokens'.
  */
 export function crossGraph(weights: MergedWeights, onLayer: () => void): Uint8Array {
   const { adapter } = weights;
   const graph = new OnnxGraph();
   const within = attentionWithin(graph);
   const places = graph.input("places", "Int32Array", ["kept"]);
-  const firsts = graph.input("firsts", "Int32Array", ["segments"]);
+  const judged = graph.input("judged", "Int32Array", ["judged"]);
   const reader = graph.input("reader", "Int32Array", []);
   const marks = adapter.read("marks");
   const marked = graph.op("Gather", [
@@ -42,9 +42,9 @@ export function crossGraph(weights: MergedWeights, onLayer: () => void): Uint8Ar
   for (const layer of CROSS_LAYERS) {
     const { qkv, positions } = beginLayer(graph, weights, layer, x);
     outputMemory(graph, { layer, qkv, places }, positions);
-    // Only a claim's first token is read in the end, so the last layer skips the others.
+    // Of the last layer, a piece needs only its memory.
     const needed = (value: Value, axis: number): Value =>
-      layer === LAYERS - 1 ? graph.op("Gather", [value, firsts], { axis }) : value;
+      layer === LAYERS - 1 ? graph.op("Gather", [value, judged], { axis }) : value;
     const { mixed, mass } = within(qkv, positions);
     const queries = graph.op("Transpose", [graph.op("Slice", [needed(qkv, 0), [0], [HEADS], [1]])], {
       perm: [1, 0, 2],
@@ -54,9 +54,12 @@ export function crossGraph(weights: MergedWeights, onLayer: () => void): Uint8Ar
     x = finishLayer(graph, weights, layer, { x: needed(x, 0), mixed: across });
     onLayer();
   }
-  const pooled = graph.op("Gelu", [exactLinear(graph, x, weights.unadapted("pooler.dense"))]);
-  const head = { weight: adapter.read("head.weight"), bias: adapter.read("head.bias") };
-  graph.output("logOdds", "Float32Array", exactLinear(graph, pooled, head));
+  // Not a matrix product, whose rounding depends on how many rows there are.
+  const sums = graph.op("ReduceSum", [
+    graph.op("Mul", [x, graph.constant(adapter.read("head.weight"))]),
+    [-1],
+  ]);
+  graph.output("logOdds", "Float32Array", graph.op("Add", [sums, graph.constant(adapter.read("head.bias"))]));
   return graph.toBytes();
 }
 

@@ -2,7 +2,7 @@ import type { InferenceSession, Tensor } from "onnxruntime-web";
 import { bytesOf } from "../../weights/byte-source";
 import { CROSS_LAYERS, WIDTH } from "../architecture";
 import type { ModelFile } from "../model-file";
-import type { Segment } from "../text/pieces";
+import { type Segment, tokenCount } from "../text/pieces";
 import { type Feed, type Feeds, list, placesOf, segmentFeeds } from "./feeds";
 
 /** `onnxruntime-node` or `onnxruntime-web`. */
@@ -93,11 +93,8 @@ export class Network {
   }
 
   async remember(piece: LocallyEncoded, window: Feeds): Promise<LayerMemory[]> {
-    const outputs = await this.#runCross(
-      [piece],
-      { ...window, places: placesOf(piece.ids.length) },
-      READER.piece,
-    );
+    const wanted = { places: placesOf(piece.ids.length), judged: list([0]) };
+    const outputs = await this.#runCross([piece], { ...window, ...wanted }, READER.piece);
     return CROSS_LAYERS.map((layer) => ({
       bytes: outputs[`bytes${layer}`] as Uint8Array,
       steps: outputs[`steps${layer}`] as Float32Array,
@@ -105,9 +102,12 @@ export class Network {
     }));
   }
 
-  async judge(claims: readonly LocallyEncoded[], window: Feeds): Promise<Float32Array> {
-    const { logOdds } = await this.#runCross(claims, { ...window, places: placesOf(1) }, READER.claims);
-    return logOdds as Float32Array;
+  /** Each claim's log-odds. */
+  async judge(claims: readonly LocallyEncoded[], window: Feeds): Promise<number[]> {
+    const wanted = { places: placesOf(1), judged: list([...Array(tokenCount(claims)).keys()]) };
+    const { logOdds } = await this.#runCross(claims, { ...window, ...wanted }, READER.claims);
+    const left = [...(logOdds as Float32Array)];
+    return claims.map(({ ids }) => left.splice(0, ids.length).reduce((sum, one) => sum + one) / ids.length);
   }
 
   #runCross(
@@ -118,18 +118,16 @@ export class Network {
     const lengths = segments.map(({ ids }) => ids.length);
     const marks = segments.flatMap((segment) => segment.marks);
     const states = new Float32Array(marks.length * WIDTH);
-    let tokens = 0;
-    const firsts = segments.map(({ ids, state }) => {
-      states.set(state, tokens * WIDTH);
-      tokens += ids.length;
-      return tokens - ids.length;
-    });
+    let end = 0;
+    for (const { state } of segments) {
+      states.set(state, end);
+      end += state.length;
+    }
     return this.#run(this.#cross, {
       ...feeds,
       ...segmentFeeds(lengths, paddedWidth(lengths)),
-      x: { data: states, shape: [tokens, WIDTH] },
+      x: { data: states, shape: [marks.length, WIDTH] },
       marks: list(marks),
-      firsts: list(firsts),
       reader: { data: Int32Array.of(reader), shape: [] },
     });
   }
