@@ -70,7 +70,9 @@ async function time(work: () => Promise<unknown>): Promise<number> {
 /** The quickest kind of local turn: eight statements, with all but the newest message read beforehand. */
 async function localWaitMs(): Promise<number> {
   const threads = flags.threads ? Number(flags.threads) : undefined;
-  const client = new DecisionClient({ provider: builtin({ threads, timeLimitMs: 30_000 }) });
+  const client = new DecisionClient({
+    provider: builtin({ model: "yeanay-multi", threads, timeLimitMs: 30_000 }),
+  });
   const { message } = await client.ready();
   if (message) throw new Error(`${message} Or pass --wait-ms.`);
   const template = STATEMENTS.map((statement) => `{{#if decision:"${statement}"}}x{{/if}}`).join("");

@@ -146,7 +146,7 @@ describe("the packed tarballs", () => {
     renameSync(native, `${native}.away`);
     onTestFinished(() => renameSync(`${native}.away`, native));
     const script = `import { builtin } from "@yeanay/builtin"; import { DecisionClient } from "yeanay";
-      const client = new DecisionClient({ provider: builtin({ download: true }) });
+      const client = new DecisionClient({ provider: builtin({ model: "yeanay-multi", download: true }) });
       const [{ runtime }] = await client.providers();
       console.log(runtime, (await client.ready()).available, (await client.test()).ok);`;
     writeFileSync(join(project, "wasm.mjs"), script);

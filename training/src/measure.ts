@@ -12,7 +12,7 @@ import { TRAINING_FOLDER, typedPath } from "./places";
 const program = new Command("npm run train:measure --")
   .description("Asks a model labelled data through the SDK, and prints its accuracy on each file.")
   .argument("[data...]", "files or folders", [join(TRAINING_FOLDER, "data", "test")])
-  .option("--model <name>", "as builtin() takes it")
+  .option("--model <name>", "as builtin() takes it", "yeanay-multi")
   .option("--adapter <file>", "an adapter of your own", typedPath)
   .option("--threads <count>", "CPU threads", toNumber)
   .parse();

@@ -19,7 +19,7 @@ export interface Recipe extends Pick<RunSettings, "rate" | "chatsAStep"> {
   readonly passes: number;
 }
 
-/** Every run goes on from the newest version of the default model. */
+/** Every run goes on from the newest version of yeanay-multi. */
 export function newestAdapter(): string {
   return adapterPathOf(MULTI_MODELS[0]?.adapter as Adapter);
 }
@@ -28,12 +28,12 @@ function ourData(): Promise<Labelled[]> {
   return readData(join(TRAINING_FOLDER, "data", "train"));
 }
 
-/** How the default model's next version is made. */
+/** How yeanay-multi's next version is made. */
 export async function defaultRecipe(): Promise<Recipe> {
   return { data: await ourData(), passes: 1, rate: 0.0005, chatsAStep: 12 };
 }
 
-/** Teaches the default model a user's data, mixed with some of ours so that it forgets little. */
+/** Teaches yeanay-multi a user's data, mixed with some of ours so that it forgets little. */
 export async function ownRecipe(own: readonly Labelled[]): Promise<Recipe> {
   const ours = await ourData();
   // One of our chats has about six labels, so this gives them about as much weight as the user's.

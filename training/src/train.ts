@@ -22,7 +22,7 @@ const program = new Command("npm run train --")
   .description("Trains an adapter, fits its profile and installs it. Run it again to resume.")
   .argument(
     "[data...]",
-    "your labelled files or folders, to teach the default model; without any, it learns ours once more",
+    "your labelled files or folders, to teach yeanay-multi; without any, it learns ours once more",
   )
   .option("--out <file>", "where the adapter goes", typedPath, typedPath("adapter.safetensors"))
   .option("--steps <count>", "how many steps (default: one pass over ours, three over yours)", count)
@@ -34,7 +34,7 @@ const program = new Command("npm run train --")
     join(TRAINING_FOLDER, "data", "calibration.jsonl"),
   )
   .option("--leave-out <subjects...>", "data files not to train on, by name, such as states", [] as string[])
-  .addOption(new Option("--ship", "make it the default model's next version").conflicts("steps"))
+  .addOption(new Option("--ship", "make it yeanay-multi's next version").conflicts("steps"))
   .parse();
 const options = program.opts();
 const [data] = program.processedArgs;

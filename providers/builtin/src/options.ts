@@ -2,7 +2,7 @@ import type { LlamaModel } from "node-llama-cpp";
 import { functionSchema } from "yeanay/internal";
 import type { ProviderOptions, ThinkingOptions } from "yeanay/provider";
 import * as z from "zod/mini";
-import { type ConvertedModelName, DEFAULT_MODEL } from "./catalogue/converted-models";
+import { type ConvertedModelName, MULTI_MODEL, YEANAY_360M } from "./catalogue/converted-models";
 import { targetShape, transferShape } from "./catalogue/options";
 import { type EncoderOptions, encoderShape } from "./encoder/options";
 import type { ManagedModelName } from "./open-jev/managed-catalogue";
@@ -82,7 +82,7 @@ export const ownOptionsSchema = z
   .check(
     z.refine(
       ({ adapter, model }) =>
-        adapter === undefined || [DEFAULT_MODEL, "yeanay-360m"].includes(`${model ?? DEFAULT_MODEL}`),
+        adapter === undefined || [MULTI_MODEL, YEANAY_360M.name].includes(`${model ?? MULTI_MODEL}`),
       {
         path: ["adapter"],
         error: "an adapter names its own base, so leave out model",

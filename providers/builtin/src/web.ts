@@ -1,5 +1,5 @@
 /**
- * The default model in a page or a worker, with no server.
+ * yeanay-multi in a page or a worker, with no server.
  *
  * @module @yeanay/builtin/web
  */
@@ -9,8 +9,8 @@ import * as z from "zod/mini";
 import { HUB } from "./catalogue/base-models";
 import {
   type ConvertedModel,
-  type DEFAULT_MODEL,
   downloadBytesOf,
+  type MULTI_MODEL,
   MULTI_MODELS,
 } from "./catalogue/converted-models";
 import { encoderProvider } from "./encoder/encoder-provider";
@@ -20,7 +20,7 @@ import { webLoader } from "./encoder/web/web-loader";
 
 export interface WebOptions extends ProviderOptions, EncoderOptions {
   /** A page runs only the newest version of "yeanay-multi", which is the default. Any other model throws. */
-  model?: typeof DEFAULT_MODEL | `${typeof DEFAULT_MODEL}@${number}`;
+  model?: typeof MULTI_MODEL | `${typeof MULTI_MODEL}@${number}`;
   /** Where the model is downloaded from: a URL, or a path on your site. Default: "https://huggingface.co". */
   hub?: string;
 }

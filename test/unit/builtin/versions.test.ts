@@ -103,7 +103,7 @@ describe("the models that we ship", () => {
 
   test("a damaged encoder is found at load, and then without loading", async () => {
     const cacheDir = cacheWith(newest);
-    const client = builtinClient({ cacheDir });
+    const client = builtinClient({ model: newest.name, cacheDir });
     const damaged = {
       reason: "not_installed",
       message: expect.stringContaining(`damaged. Delete ${installedPath(newest, cacheDir)}`),
@@ -114,7 +114,12 @@ describe("the models that we ship", () => {
 
   test("a damaged encoder is deleted where it may be downloaded again", async () => {
     const cacheDir = cacheWith(newest);
-    const client = builtinClient({ cacheDir, download: true, fetch: () => Promise.reject() });
+    const client = builtinClient({
+      model: newest.name,
+      cacheDir,
+      download: true,
+      fetch: () => Promise.reject(),
+    });
     expect((await client.ready()).message).toMatch(/damaged. It was deleted/);
     expect(existsSync(installedPath(newest, cacheDir))).toBe(false);
   });

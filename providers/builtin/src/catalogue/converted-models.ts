@@ -23,7 +23,8 @@ export interface ConvertedModel {
 
 type Trained = Pick<ConvertedModel, "name" | "pinnedName" | "description" | "adapter" | "profile">;
 
-export const DEFAULT_MODEL = "yeanay-multi";
+export const MULTI_MODEL = "yeanay-multi";
+export const DEFAULT_MODEL: string = MULTI_MODEL;
 
 /** mDeBERTa with an adapter. */
 export function encoderModel(model: Trained): ConvertedModel {
@@ -50,13 +51,13 @@ export function smolModel(model: Trained, layers: number): ConvertedModel {
 /** Newest first. `npm run train -- --ship` adds to the list. */
 export const MULTI_MODELS: readonly ConvertedModel[] = MULTI_VERSIONS.map(
   ({ asset, sha256, profile }, index) => {
-    const pinnedName = `${DEFAULT_MODEL}@${index + 1}`;
+    const pinnedName = `${MULTI_MODEL}@${index + 1}`;
     const naming =
       index === MULTI_VERSIONS.length - 1
-        ? { name: DEFAULT_MODEL, description: "The default: fast, and for many languages." }
+        ? { name: MULTI_MODEL, description: "The default: fast, and for many languages." }
         : {
             name: pinnedName,
-            description: "An earlier version of the default, for thresholds that were set on it.",
+            description: "An earlier version, for thresholds that were set on it.",
           };
     return encoderModel({ ...naming, pinnedName, adapter: { asset, sha256 }, profile });
   },
@@ -105,8 +106,8 @@ export const CONVERTED_MODELS: readonly ConvertedModel[] = [
 ];
 
 export type ConvertedModelName =
-  | typeof DEFAULT_MODEL
-  | `${typeof DEFAULT_MODEL}@${number}`
+  | typeof MULTI_MODEL
+  | `${typeof MULTI_MODEL}@${number}`
   | "yeanay-360m"
   | "yeanay-360m@2"
   | "smollm2-360m"

@@ -16,6 +16,7 @@ import {
   findConvertedModel,
   howToInstall,
   installedName,
+  MULTI_MODEL,
   MULTI_MODELS,
   YEANAY_360M,
 } from "./converted-models";
@@ -48,7 +49,7 @@ export function resolveSource(
   const name = model ?? DEFAULT_MODEL;
   // A host that may not download must not lose its decisions to an upgrade of this package.
   const standIns =
-    name === DEFAULT_MODEL && !download ? [...MULTI_MODELS, ...(model ? [] : [YEANAY_360M])] : [];
+    name === MULTI_MODEL && !download ? [...MULTI_MODELS, ...(model ? [] : [YEANAY_360M])] : [];
   const catalogued =
     standIns.find((version) => existsSync(installedPath(version, cacheDir))) ?? findConvertedModel(name);
   if (catalogued) return catalogueSource(catalogued, cacheDir);

@@ -5,7 +5,12 @@ import { detectPresence } from "yeanay/features";
 import { providerContract } from "yeanay/testing";
 import { builtinClient, enginePids } from "../support/builtin-client";
 
-const client = new DecisionClient({ provider: builtin({ download: true }), char: "Mira", user: "Sam" });
+const model = "yeanay-multi";
+const client = new DecisionClient({
+  provider: builtin({ model, download: true }),
+  char: "Mira",
+  user: "Sam",
+});
 const opening = [{ role: "assistant", content: "A bandit steps onto the road and demands your purse." }];
 const saying = (content: string) => ({ messages: [...opening, { role: "user", content }] });
 const ATTACK = "I draw my sword and attack him.";
@@ -15,7 +20,7 @@ const FIGHT = "A fight starts in the latest message.";
 beforeAll(async () => expect(await client.ready()).toEqual({ available: true }));
 afterAll(() => client.dispose());
 
-for (const { name, run } of providerContract(() => builtin({ download: true })))
+for (const { name, run } of providerContract(() => builtin({ model, download: true })))
   test(`keeps the contract: ${name}`, run);
 
 test("passes its own test", async () => {
@@ -99,8 +104,8 @@ test("answers scores, JSON states and a feature's facts", async () => {
 });
 
 test("an answer is the same to the bit, whatever is asked beside it and whether or not it was prepared", async () => {
-  const alone = await builtinClient({}).ask(FIGHT, { ...saying(ATTACK), char: "Mira", user: "Sam" });
-  const other = builtinClient({ threads: 2 }, { char: "Mira", user: "Sam" });
+  const alone = await builtinClient({ model }).ask(FIGHT, { ...saying(ATTACK), char: "Mira", user: "Sam" });
+  const other = builtinClient({ model, threads: 2 }, { char: "Mira", user: "Sam" });
   await other.prepare({ messages: opening, draft: "I dr" });
   const { fight } = await other.decide(
     {
@@ -123,7 +128,7 @@ test("after prepare() only the new message is read, and after a pause on the fin
 });
 
 test("a window many times the base's own length is read whole", async () => {
-  const wide = builtinClient({ contextSize: 8_192, threads: 2 }, { depth: 200 });
+  const wide = builtinClient({ model, contextSize: 8_192, threads: 2 }, { depth: 200 });
   const filler = Array.from({ length: 40 }, (_, at) => ({
     role: at % 2 ? "user" : "assistant",
     content: `Mile ${at}. ${"The road winds on through the hills. ".repeat(10)}`,
@@ -145,7 +150,7 @@ test("a statement past the limit is refused alone", async () => {
 });
 
 test("WebAssembly gives the native engine's answers, and providers() says which runs", async () => {
-  const [native, wasm] = [builtinClient({}), builtinClient({ runtime: "wasm", threads: 2 })];
+  const [native, wasm] = [builtinClient({ model }), builtinClient({ model, runtime: "wasm", threads: 2 })];
   const { probability } = await native.ask(FIGHT, saying(ATTACK));
   expect((await wasm.ask(FIGHT, saying(ATTACK))).probability).toBeCloseTo(probability ?? -1, 1);
   expect([...(await native.providers()), ...(await wasm.providers())]).toMatchObject([
@@ -156,7 +161,7 @@ test("WebAssembly gives the native engine's answers, and providers() says which 
 
 test("a crash costs the turn in flight, and the next one is answered", async () => {
   const others = enginePids();
-  const crashing = builtinClient({});
+  const crashing = builtinClient({ model });
   await crashing.ready();
   const [pid] = enginePids().filter((each) => !others.includes(each)) as [number];
   const lost = crashing.ask(FIGHT, saying(ATTACK));
