@@ -25,7 +25,7 @@ const { model = "", "chat-url": chatUrl, "systemone-url": systemOneUrl } = flags
 const timeLimitMs = numberOf(flags["time-limit-ms"]);
 
 const client = new DecisionClient()
-  .register(builtin({ threads: numberOf(flags.threads), timeLimitMs }))
+  .register(builtin({ id: "builtin", model: "yeanay-multi", threads: numberOf(flags.threads), timeLimitMs }))
   .register(typesafe({ timeLimitMs }))
   .register(openrouter({ timeLimitMs }));
 const notSetUp: Record<string, string> = {};

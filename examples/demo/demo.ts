@@ -1,4 +1,4 @@
-/** Plays a chat turn by turn through the default model: npm run demo -- [CHAT] [TEMPLATE] [--turns N] [--model NAME] */
+/** Plays a chat turn by turn through yeanay-multi: npm run demo -- [CHAT] [TEMPLATE] [--turns N] [--model NAME] */
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { builtin } from "@yeanay/builtin";
@@ -36,7 +36,7 @@ function describeReading(requests: readonly ClientEvents["request"][], ms: numbe
 async function main(): Promise<void> {
   const { positionals, values } = parseArgs({
     allowPositionals: true,
-    options: { turns: { type: "string" }, model: { type: "string" } },
+    options: { turns: { type: "string" }, model: { type: "string", default: "yeanay-multi" } },
   });
   const [chatPath = beside("chat.jsonl"), templatePath = beside("template.txt")] = positionals;
   const { messages, char, user } = await readChat(chatPath);

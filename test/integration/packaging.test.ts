@@ -8,7 +8,7 @@ import { build as viteBuild } from "vite";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { launchChromium } from "../support/chromium";
 import { type Loopback, listen, sendJson } from "../support/loopback";
-import { scratchFolder, writeKnownModel } from "../support/tiny-model";
+import { scratchFolder } from "../support/tiny-model";
 
 const folder = scratchFolder();
 const NPM_INSTALL = ["install", "--no-audit", "--no-fund", "--prefer-offline"];
@@ -46,7 +46,7 @@ function hostScript(format: "mjs" | "cjs", providerPrefix: string, baseUrl: stri
     ${Object.entries(PROVIDERS)
       .map(([name, factory]) => `const { ${factory} } = ${load(providerPrefix + name)};`)
       .join("\n")}
-    const client = new DecisionClient({ provider: builtin({ download: true, threads: 1, timeLimitMs: 30000 }) });
+    const client = new DecisionClient({ provider: builtin({ model: "yeanay-multi", download: true, threads: 1, timeLimitMs: 30000 }) });
     const ready = await client.ready();
     if (!ready.available) throw new Error(ready.message);
     const messages = [{ role: "user", content: "I draw my sword and attack the guard." }];
@@ -73,6 +73,7 @@ async function expectDecisions(project: string, providerPrefix: string): Promise
     "--",
     "test",
     "--json",
+    "--download",
     "--time-limit-ms",
     "30000",
   );
@@ -121,14 +122,6 @@ describe("the packed tarballs", () => {
   });
 
   test("give decisions from ESM, CommonJS and the command", () => expectDecisions(project, "@yeanay/"));
-
-  test("bring no llama.cpp, and say how to get it for a GGUF", async () => {
-    const script = `import { builtin } from "@yeanay/builtin"; import { DecisionClient } from "yeanay";
-      const client = new DecisionClient({ provider: builtin({ model: ${JSON.stringify(writeKnownModel(folder()))} }) });
-      console.log((await client.ready()).message);`;
-    writeFileSync(join(project, "gguf.mjs"), script);
-    expect(await run(project, process.execPath, "gguf.mjs")).toContain('Run "npm install node-llama-cpp"');
-  });
 
   test("give a bundler the browser's worker, adapter and runtime", async () => {
     writeFileSync(
@@ -221,6 +214,7 @@ test("an install from a git URL gives decisions from the real built-in model", a
     "--allow-git=root",
     `git+${pathToFileURL(resolve("."))}`,
     "onnxruntime-node@1.31",
+    "node-llama-cpp@3.21.1",
   );
   await expectDecisions(project, "yeanay/");
 }, 1_200_000);

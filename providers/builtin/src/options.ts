@@ -16,7 +16,7 @@ export interface LoadedModel {
 export interface BuiltinOptions extends ProviderOptions, EncoderOptions, ThinkingOptions {
   /**
    * A catalogue name, an installed repository's `owner/name`, a GGUF's path or URL, or the host's loaded
-   * `LlamaModel`. Default: "yeanay-multi", which moves on with releases; "yeanay-multi@1" never changes.
+   * `LlamaModel`. Default: "yeanay-360m". A name moves on with releases; one such as "yeanay-multi@1" never does.
    */
   model?: ConvertedModelName | ManagedModelName | (string & {}) | LoadedModel;
   /** The path of an adapter made by `npm run train`, in place of `model`. It brings its own profile. */

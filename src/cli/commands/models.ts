@@ -5,7 +5,7 @@ import { loadPackage } from "../load-provider";
 import { ProgressBar } from "../progress-bar";
 import { EXIT, type Outcome, type Terminal, Unavailable } from "../terminal";
 
-const DEFAULT_MODEL = "yeanay-multi";
+const DEFAULT_MODEL = "yeanay-360m";
 
 const catalogue = (): Promise<typeof Builtin> => loadPackage("builtin");
 

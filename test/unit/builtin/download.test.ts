@@ -63,7 +63,7 @@ test("nothing is fetched without download: true, and the default model comes fro
     "HTTP 404",
   );
   expect(fetch).toHaveBeenCalledWith(
-    expect.stringMatching(/^https:\/\/huggingface\.co\/MoritzLaurer\/.*\/resolve\/[0-9a-f]{40}\//),
+    expect.stringMatching(/^https:\/\/huggingface\.co\/HuggingFaceTB\/.*\/resolve\/[0-9a-f]{40}\//),
     expect.anything(),
   );
 });

@@ -61,14 +61,8 @@ describe("the models that we ship", () => {
     },
   );
 
-  test("unnamed, it is the newest that is installed, or that may be downloaded", () => {
-    const onlyOld = cacheWith(YEANAY_360M);
-    expect(builtin({ cacheDir: onlyOld })).toMatchObject({ id: "builtin", model: "yeanay-360m" });
-    expect(builtin({ cacheDir: onlyOld, download: true })).toMatchObject({
-      id: "builtin",
-      model: "yeanay-multi",
-    });
-    expect(builtin({ cacheDir: cacheWith(YEANAY_360M, newest) }).model).toBe("yeanay-multi");
+  test("unnamed, it is yeanay-360m, whatever is installed", () => {
+    expect(builtin({ cacheDir: cacheWith(newest) })).toMatchObject({ id: "builtin", model: "yeanay-360m" });
   });
 
   test("they are listed and removed one by one", async () => {

@@ -24,7 +24,7 @@ export interface ConvertedModel {
 type Trained = Pick<ConvertedModel, "name" | "pinnedName" | "description" | "adapter" | "profile">;
 
 export const MULTI_MODEL = "yeanay-multi";
-export const DEFAULT_MODEL: string = MULTI_MODEL;
+export const DEFAULT_MODEL = "yeanay-360m";
 
 /** mDeBERTa with an adapter. */
 export function encoderModel(model: Trained): ConvertedModel {
@@ -54,7 +54,7 @@ export const MULTI_MODELS: readonly ConvertedModel[] = MULTI_VERSIONS.map(
     const pinnedName = `${MULTI_MODEL}@${index + 1}`;
     const naming =
       index === MULTI_VERSIONS.length - 1
-        ? { name: MULTI_MODEL, description: "The default: fast, and for many languages." }
+        ? { name: MULTI_MODEL, description: "Fast, and for many languages." }
         : {
             name: pinnedName,
             description: "An earlier version, for thresholds that were set on it.",
@@ -67,7 +67,8 @@ export const YEANAY_360M = smolModel(
   {
     name: "yeanay-360m",
     pinnedName: "yeanay-360m@2",
-    description: "For English alone, and slower than the default. It needs node-llama-cpp.",
+    description:
+      "The default, for short chats in English. Use yeanay-multi for other languages, and for speed.",
     adapter: {
       asset: "yeanay-360m-2.safetensors",
       sha256: "d4d331cf010575aff7d927adfa81c02aa1cde2221728e8de87328e275dd71b73",

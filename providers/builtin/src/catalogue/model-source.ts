@@ -18,7 +18,6 @@ import {
   installedName,
   MULTI_MODEL,
   MULTI_MODELS,
-  YEANAY_360M,
 } from "./converted-models";
 import { modelOfAdapter } from "./own-adapter";
 
@@ -48,8 +47,7 @@ export function resolveSource(
   if (adapter !== undefined) return adapterSource(localPath(adapter), cacheDir);
   const name = model ?? DEFAULT_MODEL;
   // A host that may not download must not lose its decisions to an upgrade of this package.
-  const standIns =
-    name === MULTI_MODEL && !download ? [...MULTI_MODELS, ...(model ? [] : [YEANAY_360M])] : [];
+  const standIns = name === MULTI_MODEL && !download ? MULTI_MODELS : [];
   const catalogued =
     standIns.find((version) => existsSync(installedPath(version, cacheDir))) ?? findConvertedModel(name);
   if (catalogued) return catalogueSource(catalogued, cacheDir);

@@ -15,7 +15,7 @@ async function importLlamaCpp(): Promise<LlamaCpp> {
   } catch (error) {
     throw new EngineError(
       "not_installed",
-      `This model runs on node-llama-cpp, which could not be loaded. Run "npm install node-llama-cpp", or install the default model, which does not need it: "npx yeanay models install". ${(error as Error).message}`,
+      `This model runs on node-llama-cpp, which could not be loaded. Run "npm install node-llama-cpp", or use the model "yeanay-multi", which does not need it. ${(error as Error).message}`,
     );
   }
 }
