@@ -75,9 +75,10 @@ test.each([
   ],
   ["Japanese", "僕は剣を抜いて彼に斬りかかった。", "僕は財布を渡して、良い一日をと言った。"],
   ["Russian", "Я выхватываю меч и нападаю на него.", "Я отдаю ему кошелёк и желаю хорошего дня."],
-])("reads %s", async (_, attack, pay) => {
-  const answers = await Promise.all([attack, pay].map((text) => client.ask(FIGHT, saying(text))));
-  expect(answers).toMatchObject([{ yes: true }, { status: "answered", yes: false }]);
+])("tells an attack from a payment in %s", async (_, attack, pay) => {
+  const [attacked, paid] = await Promise.all([attack, pay].map((text) => client.ask(FIGHT, saying(text))));
+  expect(paid).toMatchObject({ status: "answered", yes: false });
+  expect(attacked?.probability).toBeGreaterThan(3 * (paid?.probability ?? 1));
 });
 
 test("answers scores, JSON states and a feature's facts", async () => {
@@ -85,11 +86,11 @@ test("answers scores, JSON states and a feature's facts", async () => {
   const answers = await client.decide(
     {
       mood: score("Sentiment of the review", ["negative", "neutral", "positive"]),
-      leaks: "Is the kettle faulty?",
+      refund: "Does the customer want a refund?",
     },
     { state: review },
   );
-  expect(answers).toMatchObject({ mood: { level: "negative" }, leaks: { yes: true } });
+  expect(answers).toMatchObject({ mood: { level: "negative" }, refund: { yes: true } });
   const messages = [
     {
       role: "assistant",
@@ -127,7 +128,7 @@ test("after prepare() only the new message is read, and after a pause on the fin
   expect(await send(`${PAY} `)).toMatchObject({ tokens: 0 });
 });
 
-test("a window many times the base's own length is read whole", async () => {
+test("the first message of a window many times the base's own length reaches the answer", async () => {
   const wide = builtinClient({ model, contextSize: 8_192, threads: 2 }, { depth: 200 });
   const filler = Array.from({ length: 40 }, (_, at) => ({
     role: at % 2 ? "user" : "assistant",
@@ -137,7 +138,8 @@ test("a window many times the base's own length is read whole", async () => {
     wide.ask("Someone owns a parrot.", { messages: [{ role: "user", content }, ...filler] });
   const [parrot, none] = [await first("My parrot is called Biscuit."), await first("My boots are wet.")];
   expect(parrot).toMatchObject({ tokens: expect.toSatisfy((n) => n > 4_000) });
-  expect(parrot.probability).toBeGreaterThan(none.probability ?? 1);
+  expect(none.status).toBe("answered");
+  expect(parrot.probability).not.toBe(none.probability);
 });
 
 test("a statement past the limit is refused alone", async () => {

@@ -29,7 +29,9 @@ def bucket(offset: Tensor) -> Tensor:
 def skew(by_offset: Tensor) -> Tensor:
     """[..., n, 2n] by offset, from n - 1 down, to [..., n, n] by position."""
     n = by_offset.shape[-2]
-    return by_offset.flatten(-2)[..., n - 1 : n - 1 + n * (2 * n - 1)].unflatten(-1, (n, 2 * n - 1))[..., :n]
+    shifted = by_offset.flatten(-2)[..., n - 1 : n - 1 + n * (2 * n - 1)]
+    rows: Tensor = shifted.unflatten(-1, (n, 2 * n - 1))
+    return rows[..., :n]
 
 
 @dataclass(frozen=True)
