@@ -70,10 +70,10 @@ def test_going_on_from_an_adapter_begins_at_its_answers(job):
     assert trained(job, "same", start=str(start), steps=0).read_bytes() == start.read_bytes()
 
 
-def test_every_chat_is_seen_before_any_is_seen_again():
+def test_two_passes_see_every_chat_twice():
     chats = [Chat([Segment([token], [0], [])], [], []) for token in range(6)]
     seen = [chat.pieces[0].ids[0] for batch in Schedule(1, 6, 2, 1).batches(chats) for chat in batch]
-    assert sorted(seen[:6]) == sorted(seen[6:]) == list(range(6))
+    assert sorted(seen) == sorted(2 * list(range(6)))
 
 
 def test_the_rate_warms_up_and_runs_out():

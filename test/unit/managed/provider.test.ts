@@ -136,7 +136,8 @@ describe.runIf(ON_LINUX_X64)("a managed provider", () => {
   it("waits twice as long after each further crash, unless told by ready()", async () => {
     const world = await installed();
     const client = world.client();
-    vi.spyOn(performance, "now").mockReturnValue(performance.now());
+    // A whole number, or float rounding may make a wait a hair longer, which is then rounded up.
+    vi.spyOn(performance, "now").mockReturnValue(Math.ceil(performance.now()));
     for (const [crash, seconds] of [undefined, 1, 2, 4].entries()) {
       expect(await client.ready()).toEqual({ available: true });
       process.kill(world.events("start")[crash].pid, "SIGKILL");
