@@ -9,6 +9,11 @@ export interface Job {
   progress?(progress: Progress): void;
 }
 
+/** A job that runs off any statement's clock, as a load or a reading ahead does. */
+export function untimedJob(signal: AbortSignal): Job {
+  return { signal, extendTimeLimit: () => {} };
+}
+
 /** What a process or a worker can be asked, by name. Inputs and results must survive JSON. */
 export type Methods<M> = { [Name in keyof M]: (input: never, job: Job) => Promise<unknown> };
 

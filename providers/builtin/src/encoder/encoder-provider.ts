@@ -1,9 +1,9 @@
 import type { Question } from "yeanay";
 import { readingOfOptions, sigmoid } from "yeanay/internal";
-import type { ProviderContext, ProviderDefinition, ProviderRequest, ProviderResult } from "yeanay/provider";
+import type { ProviderDefinition, ProviderRequest, ProviderResult } from "yeanay/provider";
 import type { Caller } from "../calls/caller";
 import { asProviderError, KeptRunning } from "../calls/kept-running";
-import type { Job } from "../calls/messages";
+import { untimedJob } from "../calls/messages";
 import { tokenBudgetOf } from "../context-size";
 import type { ModelLoader } from "../install/model-loader";
 import { MAX_CLAIM_TOKENS } from "./architecture";
@@ -28,7 +28,6 @@ export function encoderProvider(loader: EncoderLoader, contextSize: number): Omi
     await loader.check(context);
     return loader.load(context.signal);
   });
-  const untimed = ({ signal }: ProviderContext): Job => ({ signal, extendTimeLimit: () => {} });
 
   async function answer(request: ProviderRequest): Promise<ProviderResult[]> {
     const { state, questions, signal } = request;
@@ -60,10 +59,10 @@ export function encoderProvider(loader: EncoderLoader, contextSize: number): Omi
     countTokens: (state) => asProviderError(running.loaded.call("count", windowText(state))),
     answer: (request) => asProviderError(answer(request)),
     prepare: (state, context) =>
-      asProviderError(running.loaded.call("prepare", windowText(state), untimed(context))),
+      asProviderError(running.loaded.call("prepare", windowText(state), untimedJob(context.signal))),
     async answerAhead(state, questions, context) {
       const input = { window: windowText(state), claims: questions.flatMap(claimsOf), isAhead: true };
-      await asProviderError(running.loaded.call("judge", input, untimed(context)));
+      await asProviderError(running.loaded.call("judge", input, untimedJob(context.signal)));
     },
     async dispose() {
       await Promise.all([loader.stop(), running.stop()]);

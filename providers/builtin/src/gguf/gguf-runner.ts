@@ -12,6 +12,7 @@ import {
   type ThinkingOptions,
 } from "yeanay/provider";
 import { asProviderError, KeptRunning } from "../calls/kept-running";
+import { untimedJob } from "../calls/messages";
 import { CONVERTED_MODELS, type ConvertedModel, installedName } from "../catalogue/converted-models";
 import { tokenBudgetOf } from "../context-size";
 import type { ModelLoader } from "../install/model-loader";
@@ -72,9 +73,7 @@ export class GgufRunner {
     if (state.kind !== "chat") return;
     const { engine, readout } = this.#running.loaded;
     const known = readout.start({ ...state, messages: state.messages.slice(0, -1) });
-    await asProviderError(
-      engine.preRead({ start: readout.start(state), known }, { signal, extendTimeLimit: () => {} }),
-    );
+    await asProviderError(engine.preRead({ start: readout.start(state), known }, untimedJob(signal)));
   }
 
   async dispose(): Promise<void> {

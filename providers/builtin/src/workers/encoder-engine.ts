@@ -11,7 +11,7 @@ answerParent<NodeCalls>({
   ...callsOf(() => engine),
   async load({ path, runtime: wanted, threads, chatMemoryMb }, job) {
     const { name, runtime } = await loadRuntime(wanted, threads);
-    engine = await EncoderEngine.load(runtime, openFile(path), { threads: threads, chatMemoryMb }, job);
+    engine = await EncoderEngine.load(runtime, openFile(path), { threads, chatMemoryMb }, job);
     return name;
   },
 });

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { type ProviderDefinition, ProviderError } from "yeanay/provider";
 import { Caller } from "../../calls/caller";
 import { childProcess } from "../../calls/child-process";
-import type { Job } from "../../calls/messages";
+import { type Job, untimedJob } from "../../calls/messages";
 import type { ModelSource } from "../../catalogue/model-source";
 import { fileLoader } from "../../install/file-loader";
 import type { OwnOptions } from "../../options";
@@ -45,7 +45,7 @@ export function nodeEncoderProvider(
       runtime = await child.callOrEnd(
         "load",
         { path, runtime: options.runtime, threads, chatMemoryMb },
-        { signal, extendTimeLimit: () => {} },
+        untimedJob(signal),
       );
       return child;
     } catch (error) {

@@ -1,7 +1,7 @@
 import { ProviderError } from "yeanay/provider";
 import { Caller, type OpenChannel } from "../../calls/caller";
 import { asProviderError } from "../../calls/kept-running";
-import type { Job } from "../../calls/messages";
+import { type Job, untimedJob } from "../../calls/messages";
 import { type ConvertedModel, howToInstall, installedName } from "../../catalogue/converted-models";
 import type { Transfer } from "../../install/download";
 import { installingWhenMissing } from "../../install/model-loader";
@@ -34,7 +34,7 @@ export function webLoader(model: ConvertedModel, options: WebLoading): EncoderLo
 
   async function install({ signal, onProgress }: Omit<Transfer, "fetch">): Promise<void> {
     const worker = newWorker();
-    const job = { signal, extendTimeLimit: () => {}, progress: onProgress };
+    const job = { ...untimedJob(signal), progress: onProgress };
     await asProviderError(worker.callOrEnd("install", { name, file, hub, adapter }, job));
     await worker.dispose();
   }
@@ -59,7 +59,7 @@ export function webLoader(model: ConvertedModel, options: WebLoading): EncoderLo
     async load(signal) {
       const worker = newWorker();
       await worker
-        .callOrEnd("load", { file, threads, chatMemoryMb }, { signal, extendTimeLimit: () => {} })
+        .callOrEnd("load", { file, threads, chatMemoryMb }, untimedJob(signal))
         .catch(async (error: Error) => {
           if (error.message !== DAMAGED) throw error;
           await setStored(file, false);

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { LlamaContext, LlamaModel } from "node-llama-cpp";
-import { EngineError } from "../../calls/messages";
+import { EngineError, untimedJob } from "../../calls/messages";
 import type { Engine, EngineInfo, EngineOptions, LoadOptions } from "./engine";
 import { LocalEngine } from "./local-engine";
 import { Slots } from "./slots";
@@ -76,7 +76,7 @@ export async function engineOn(model: LlamaModel, options: EngineOptions): Promi
   // This pages the weights in, and gives a first measure of the reading speed.
   const prompt = [{ text: WARM_UP_TEXT }];
   await engine
-    .next({ prompt, shared: prompt }, { signal: new AbortController().signal, extendTimeLimit: () => {} })
+    .next({ prompt, shared: prompt }, untimedJob(new AbortController().signal))
     .catch(async (error) => {
       await engine.dispose();
       throw error;
