@@ -4,6 +4,7 @@ export default defineConfig({
   resolve: { tsconfigPaths: true },
   test: {
     globalSetup: "test/support/build-workers.ts",
+    chaiConfig: { truncateThreshold: 200 },
     projects: [
       {
         extends: true,

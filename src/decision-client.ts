@@ -29,12 +29,15 @@ export class DecisionClient extends BaseClient {
 
   constructor(options: ClientOptions = {}) {
     const turnDefaults = parseOptions(ownSchema, options);
-    const { cache, maxStatements: _, delimiters: __, ...base } = options;
-    super(base);
+    const { cache, ...rest } = options;
+    super(
+      Object.fromEntries(Object.entries(rest).filter(([name]) => !Object.hasOwn(turnDefaultsShape, name))),
+    );
     this.#turnDefaults = turnDefaults;
     this.#services = {
       cache: new AnswerCache(cache),
       templates: new TemplateCache(),
+      report: (problem) => this.reporter.emit("problem", problem),
       dispatcher: (provider) => this.dispatcher(provider),
     };
   }

@@ -6,8 +6,15 @@
 export type { ProviderInfo } from "./client/base-client";
 export { type ChainOptions, chain, type Provider, type ProviderChain } from "./client/chain";
 export type { Availability } from "./client/dispatcher";
-export type { ClientEvents, DebugEntry } from "./client/events";
-export type { AskOptions, CallDefaults, CallOptions, PrepareOptions, ProviderChoice } from "./client/options";
+export type { ClientEvents, DebugEntry, Problem } from "./client/events";
+export type {
+  AskOptions,
+  CallDefaults,
+  CallOptions,
+  PrepareOptions,
+  ProviderChoice,
+  Subject,
+} from "./client/options";
 export type { TestReport } from "./client/self-test";
 export { type ClientOptions, DecisionClient } from "./decision-client";
 export type { CalibrationProfile } from "./policy/calibration";
@@ -38,16 +45,17 @@ export type { Failure, Reason } from "./questions/reason";
 export { type CompileOptions, compile, type Template } from "./template/compile";
 export type { Character, Macro, MacroValue } from "./template/context";
 export type { Diagnostic, DiagnosticCode, Place } from "./template/diagnostic";
-export { lint } from "./template/lint";
-export type { Delimiters } from "./template/syntax";
+export { escapeTemplate } from "./template/escape";
+export { type LintOptions, lint } from "./template/lint";
+export type { Delimiters, Dialect } from "./template/syntax";
 export type { CacheOptions, CacheStore } from "./turn/cache/answer-cache";
 export type { TurnDefaults, TurnOptions } from "./turn/options";
 export type { Plan, PlanAnswers } from "./turn/plan";
 export type { HeldBy, StatementReport, StatementStatus } from "./turn/report";
-export type { Snapshot } from "./turn/snapshot/snapshot";
+export type { Snapshot } from "./turn/snapshot/format";
 export type { BranchReport, Trial } from "./turn/trial";
 export type { TemplateInput, Turn } from "./turn/turn";
 export { type ErrorCode, YeanayError } from "./validation/errors";
 export { buildWindow, type MessageWindow, type WindowOptions } from "./window/build-window";
-export type { Message, MessagePart, WindowMessage } from "./window/message";
+export type { AnyMessage, Message, MessagePart, WindowMessage } from "./window/message";
 export type { Json, JsonObject } from "./window/state";

@@ -6,7 +6,10 @@ import type { Question, QuestionInput } from "../questions/question";
 import { optionError } from "../validation/errors";
 import { isObject } from "../validation/is-object";
 import { functionSchema, parseOptions } from "../validation/parse";
-import { DEFAULT_DEPTH, recentMessages } from "../window/message";
+import { DEFAULT_DEPTH } from "../window/message";
+import { readMessageOrSkip } from "../window/read-message";
+import { recentMessages } from "../window/recent-messages";
+import { tidy } from "../window/tidy";
 import type { Provider } from "./chain";
 import { type Availability, type Dispatcher, NO_PROVIDER, unavailable } from "./dispatcher";
 import { type ClientEvents, Reporter } from "./events";
@@ -27,7 +30,8 @@ import { Registry } from "./registry";
 import { failedTest, type TestReport } from "./self-test";
 
 /** @inline */
-type Shown = "threshold" | "timeLimitMs" | "tokenBudget" | "concurrency" | "local" | "runtime" | "billed";
+type Shown =
+  "threshold" | "timeLimitMs" | "deadlineMs" | "tokenBudget" | "concurrency" | "local" | "runtime" | "billed";
 
 /** A registered provider: whether it can answer now, and its limits. */
 export type ProviderInfo = Availability &
@@ -44,14 +48,15 @@ export type ProviderInfo = Availability &
 export class BaseClient {
   /** @internal */
   protected readonly defaults: CallDefaults;
-  readonly #reporter: Reporter;
+  /** @internal */
+  protected readonly reporter: Reporter;
   readonly #registry: Registry;
 
   constructor(options: BaseClientOptions = {}) {
     const { provider, debug, ...defaults } = parseOptions(baseClientSchema, options);
     this.defaults = defaults;
-    this.#reporter = new Reporter(debug);
-    this.#registry = new Registry(this.#reporter);
+    this.reporter = new Reporter(debug);
+    this.#registry = new Registry(this.reporter);
     if (provider) this.register(provider).use(provider.id);
   }
 
@@ -81,16 +86,23 @@ export class BaseClient {
    */
   prepare(options: PrepareOptions): Promise<void> {
     const parsed = withDefaults(this.defaults, parseOptions(prepareSchema, options));
-    const { messages, draft = "", questions = {}, provider, signal, ...selection } = parsed;
+    const { messages, draft = "", questions = {}, provider, signal, chatId, ...selection } = parsed;
     const known = recentMessages(messages, { ...selection, depth: (selection.depth ?? DEFAULT_DEPTH) - 1 });
-    const name = selection.user ?? messages.slice(-50).findLast(({ role }) => role === "user")?.name;
+    const name =
+      selection.user ??
+      messages
+        .slice(-50)
+        .map(readMessageOrSkip)
+        .findLast((one) => one?.role === "user")?.name;
     // A blank draft still stands for the coming message, whose speaker can be read.
-    const next = { role: "user", ...(name && { name }), content: draft.toWellFormed() || " " };
+    const next = { role: "user", ...(name && { name }), content: tidy(draft) || " " };
     const coming = Object.entries(questions).map(([key, question]) =>
       withNames(toQuestion(question, key), selection),
     );
     const state = { kind: "chat", messages: [...known, next] } as const;
-    return this.dispatcher(provider)?.prepare(state, coming, signal) ?? Promise.resolve();
+    return (
+      this.dispatcher(provider)?.prepare({ state, questions: coming, signal, chatId }) ?? Promise.resolve()
+    );
   }
 
   /** Downloads, loads and warms up a provider now, so that the first question does not wait. */
@@ -111,9 +123,18 @@ export class BaseClient {
       this.#registry.all().map(async (dispatcher) => {
         const availability = await dispatcher.check();
         const { id, model } = dispatcher;
-        const { threshold, timeLimitMs, tokenBudget, concurrency, profile, local, runtime, billed } =
-          dispatcher.settings();
-        const limits = { threshold, timeLimitMs, tokenBudget, concurrency };
+        const {
+          threshold,
+          timeLimitMs,
+          deadlineMs,
+          tokenBudget,
+          concurrency,
+          profile,
+          local,
+          runtime,
+          billed,
+        } = dispatcher.settings();
+        const limits = { threshold, timeLimitMs, deadlineMs, tokenBudget, concurrency };
         const traits = { calibrated: profile !== undefined, local, ...(runtime && { runtime }), billed };
         return { id, model, active: id === this.#registry.activeId, ...availability, ...limits, ...traits };
       }),
@@ -138,7 +159,7 @@ export class BaseClient {
     const provider = this.dispatcher(id)?.id ?? null;
     if (provider === this.#registry.activeId) return this;
     this.#registry.activeId = provider;
-    this.#reporter.emit("provider", { provider });
+    this.reporter.emit("provider", { provider });
     return this;
   }
 
@@ -147,18 +168,18 @@ export class BaseClient {
     name: Name,
     listener: (event: ClientEvents[Name]) => unknown,
   ): () => void {
-    this.#reporter.listeners.on(name, parseOptions(functionSchema<typeof listener>(), listener, "listener"));
+    this.reporter.listeners.on(name, parseOptions(functionSchema<typeof listener>(), listener, "listener"));
     return () => this.off(name, listener);
   }
 
   off<Name extends keyof ClientEvents>(name: Name, listener: (event: ClientEvents[Name]) => unknown): void {
-    this.#reporter.listeners.off(name, listener);
+    this.reporter.listeners.off(name, listener);
   }
 
   /** Cancels what is under way and stops the registered providers. Later questions go unanswered. */
   async dispose(): Promise<void> {
     await this.#registry.close();
-    this.#reporter.listeners.removeAllListeners();
+    this.reporter.listeners.removeAllListeners();
   }
 
   /** @internal */
@@ -174,9 +195,18 @@ export class BaseClient {
     const keys = Object.keys(inputs);
     const written = keys.map((key) => toQuestion(inputs[key] as QuestionInput, key));
     const options = withDefaults(this.defaults, parseOptions(askSchema, given));
-    const { provider, threshold, phase, deadlineMs, signal } = options;
+    const { provider, threshold, phase, deadlineMs, signal, chatId, onRequest } = options;
     const questions = written.map((question) => withNames(question, options));
-    const call = { state: stateOf(options), questions, threshold, phase, deadlineMs, signal };
+    const call = {
+      state: stateOf(options),
+      questions,
+      threshold,
+      phase,
+      deadlineMs,
+      signal,
+      chatId,
+      onRequest,
+    };
     const asking =
       this.dispatcher(provider)?.ask(call) ?? questions.map((one) => unanswered(one, NO_PROVIDER));
     const keyed = (answer: Answer, at: number): [string, Answer] => [

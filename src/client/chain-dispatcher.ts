@@ -1,9 +1,7 @@
 import type { ProviderSettings } from "../provider/contract";
 import type { Answer } from "../questions/answer";
-import type { Question } from "../questions/question";
-import type { ChatState } from "../window/state";
 import type { ProviderChain } from "./chain";
-import type { Availability, Call, Dispatcher } from "./dispatcher";
+import type { Availability, Call, Dispatcher, DraftCall } from "./dispatcher";
 import type { TestReport } from "./self-test";
 
 function isSettled(answer: Answer | undefined, margin: number): boolean {
@@ -11,6 +9,13 @@ function isSettled(answer: Answer | undefined, margin: number): boolean {
   if ("probability" in answer) return Math.abs(answer.probability - answer.threshold) >= margin;
   const [best = 1, second = 0] = Object.values<number>(answer.probabilities).sort((a, b) => b - a);
   return best - second >= 2 * margin;
+}
+
+/** A close call is still better than no answer. */
+function better(earlier: Answer | undefined, later: Answer): Answer {
+  return later.status === "unanswered" && earlier?.status === "answered"
+    ? { ...earlier, provisional: true }
+    : later;
 }
 
 function firstAvailable(all: Availability[]): Availability {
@@ -21,7 +26,9 @@ export class ChainDispatcher implements Dispatcher {
   readonly id: string;
   readonly model = undefined;
   readonly fingerprint: string;
+  readonly routesByThreshold: boolean;
   readonly #margin: number;
+  #retired = false;
   readonly #dispatchers: readonly Dispatcher[];
 
   constructor({ id, margin }: ProviderChain, dispatchers: readonly Dispatcher[]) {
@@ -29,6 +36,15 @@ export class ChainDispatcher implements Dispatcher {
     this.fingerprint = JSON.stringify([margin, ...dispatchers.map(({ fingerprint }) => fingerprint)]);
     this.#margin = margin;
     this.#dispatchers = dispatchers;
+    this.routesByThreshold = margin > 0 || dispatchers.some((one) => one.routesByThreshold);
+  }
+
+  get isRetired(): boolean {
+    return this.#retired || this.#dispatchers.some(({ isRetired }) => isRetired);
+  }
+
+  retire(): void {
+    this.#retired = true;
   }
 
   /** The first provider's, as it gets every question; but one billed or distant provider makes the whole chain so. */
@@ -51,13 +67,12 @@ export class ChainDispatcher implements Dispatcher {
       );
       const results = await dispatcher.ask({
         ...call,
+        ...(this.#retired && { signal: AbortSignal.abort() }),
         startedAt,
         questions: open.map(([, question]) => question),
       });
       for (const [position, [index]] of open.entries()) {
-        const result = results[position] as Answer;
-        // A close call is still better than no answer.
-        if (result.status === "answered" || answers[index]?.status !== "answered") answers[index] = result;
+        answers[index] = better(answers[index], results[position] as Answer);
       }
     }
     return answers;
@@ -77,7 +92,7 @@ export class ChainDispatcher implements Dispatcher {
     return reports.find(({ ok }) => !ok) ?? (reports[0] as TestReport);
   }
 
-  async prepare(state: ChatState, questions: readonly Question[], signal?: AbortSignal): Promise<void> {
-    await Promise.all(this.#dispatchers.map((dispatcher) => dispatcher.prepare(state, questions, signal)));
+  async prepare(draft: DraftCall): Promise<void> {
+    await Promise.all(this.#dispatchers.map((dispatcher) => dispatcher.prepare(draft)));
   }
 }

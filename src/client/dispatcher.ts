@@ -4,6 +4,7 @@ import type { Answer } from "../questions/answer";
 import type { Question } from "../questions/question";
 import type { Failure } from "../questions/reason";
 import type { ChatState, State } from "../window/state";
+import type { ClientEvents } from "./events";
 import type { TestReport } from "./self-test";
 
 /** Questions about one state. */
@@ -18,6 +19,17 @@ export interface Call {
   /** When the deadline began, by `performance.now()`, for a call that shares it with earlier ones. */
   readonly startedAt?: number;
   readonly signal?: AbortSignal;
+  readonly chatId?: string | number | null;
+  /** The same for all the calls of one turn, which share a place in the queue and fail as one. */
+  readonly turn?: object;
+  readonly onRequest?: (request: ClientEvents["request"]) => unknown;
+}
+
+export interface DraftCall extends Pick<Call, "signal" | "chatId"> {
+  /** Its last message is being typed. */
+  readonly state: ChatState;
+  /** With none, they are guessed. */
+  readonly questions: readonly Question[];
 }
 
 /** Whether a provider can answer now, and if not, why. */
@@ -30,19 +42,29 @@ export interface Dispatcher {
   readonly id: string;
   readonly model: string | undefined;
   readonly fingerprint: string;
+  /** Whether a question's threshold decides who answers it, as in a chain with a margin. */
+  readonly routesByThreshold: boolean;
+  readonly isRetired: boolean;
   settings(): ProviderSettings;
   /** An answer for each question, in order. */
   ask(call: Call): Promise<Answer[]>;
   ready(signal?: AbortSignal): Promise<Availability>;
   check(): Promise<Availability>;
   test(signal?: AbortSignal): Promise<TestReport>;
-  /** With no `questions`, they are guessed. */
-  prepare(state: ChatState, questions: readonly Question[], signal?: AbortSignal): Promise<void>;
+  prepare(draft: DraftCall): Promise<void>;
+  /** Ends its work for good, also that of the turns which still hold it. */
+  retire(): void;
 }
 
 export const NO_PROVIDER: Failure = {
   reason: "no_provider",
   message: "Decisions are off. Pass a provider to the client, or pick a registered one with use().",
+};
+
+export const EMPTY_WINDOW: Failure = {
+  reason: "empty_window",
+  message:
+    "There is no text to ask about. Hidden messages and pictures are never sent; system and tool messages need `include`.",
 };
 
 export function unavailable({ reason, message }: Failure): Availability {

@@ -6,6 +6,20 @@ import type { Question } from "../questions/question";
 import type { Failure } from "../questions/reason";
 import type { State } from "../window/state";
 
+/** Something that a turn could not use or keep. The chat goes on. Later versions may add codes. */
+export interface Problem {
+  readonly code:
+    | "snapshot_damaged"
+    | "snapshot_of_other_chat"
+    | "rewound_too_far"
+    | "variable_dropped"
+    | "timers_dropped"
+    | "options_dropped"
+    | "unknown_macro"
+    | "chat_text_cut";
+  readonly message: string;
+}
+
 /** The client's events by name. None holds a key, chat text or a statement, which may quote the chat. */
 export interface ClientEvents {
   /** A question was answered by a provider, or left unanswered. */
@@ -13,6 +27,8 @@ export interface ClientEvents {
   /** A request to a provider ended, retries included. */
   request: {
     readonly provider: string;
+    /** As its server names it. */
+    readonly model: string | undefined;
     readonly questions: number;
     readonly timeMs: number;
     /** The size of the window that was sent. */
@@ -26,6 +42,8 @@ export interface ClientEvents {
   thinking: { readonly provider: string; readonly thinks: boolean };
   /** A provider's circuit breaker opened or closed. */
   circuit: { readonly provider: string; readonly open: boolean };
+  /** A turn could not use or keep something that it was given. `turn.problems()` lists these too. */
+  problem: Problem;
   /** `use()` changed the provider. */
   provider: { readonly provider: string | null };
 }

@@ -2,13 +2,14 @@ import * as z from "zod/mini";
 import type { Phase } from "../policy/deferring";
 import type { QuestionInput } from "../questions/question";
 import { optionError } from "../validation/errors";
-import { isObject } from "../validation/is-object";
+import { isFields, isObject } from "../validation/is-object";
 import { functionSchema, probabilitySchema } from "../validation/parse";
-import { type Message, type MessageSelection, recentMessages } from "../window/message";
+import type { AnyMessage, MessageSelection } from "../window/message";
 import { messagesSchema, selectionShape } from "../window/options";
-import { type State, toJson } from "../window/state";
+import { recentMessages } from "../window/recent-messages";
+import { type JsonObject, type State, toJson } from "../window/state";
 import { type Provider, providerSchema } from "./chain";
-import type { DebugEntry } from "./events";
+import type { ClientEvents, DebugEntry } from "./events";
 
 /** What a call may set for itself, and a client for all its calls. */
 export interface CallDefaults extends MessageSelection {
@@ -19,8 +20,9 @@ export interface CallDefaults extends MessageSelection {
   threshold?: number;
   /**
    * Milliseconds for a whole call, or for a turn from its first request, with queueing and model loading.
-   * Past it, the answers that have arrived are used and the rest are unanswered, as `timeout`.
-   * Default: 15,000 on `typesafe`, `openrouter`, `systemOne` and Open-Jev models; otherwise no limit.
+   * Past it, the answers that have arrived are used and the rest are unanswered, as `timeout`; so are questions
+   * that the queue could not get to in time, at once.
+   * Default: 15,000 on `typesafe`, `openrouter`, `systemOne` and Open-Jev models; otherwise 120,000.
    */
   deadlineMs?: number;
   /**
@@ -41,15 +43,31 @@ export interface ProviderChoice {
   signal?: AbortSignal;
 }
 
-export interface CallOptions extends CallDefaults, ProviderChoice {}
+export interface CallOptions extends CallDefaults, ProviderChoice {
+  /**
+   * The chat, or any other party that should get one fair share of a busy provider. A turn ignores another
+   * chat's snapshot by it, and it fills `{{chatId}}`. Default: chats are told apart by their messages.
+   */
+  chatId?: string | number | null;
+  /** Called after each request of this call with its time, tokens and cost. If it throws, nothing changes. */
+  onRequest?: (request: ClientEvents["request"]) => unknown;
+}
 
 /** A call's options, with what it is about: a chat, or any text or JSON. */
-export type AskOptions = CallOptions &
-  ({ messages: readonly Message[]; state?: undefined } | { state: unknown; messages?: undefined });
+export type AskOptions = CallOptions & Subject;
 
-export interface PrepareOptions extends MessageSelection, ProviderChoice {
+export type Subject =
+  | {
+      messages: readonly AnyMessage[];
+      /** JSON to read beside the chat, such as a pending tool call. The chat is cut to leave it room. */
+      facts?: object;
+      state?: undefined;
+    }
+  | { state: unknown; messages?: undefined; facts?: undefined };
+
+export interface PrepareOptions extends MessageSelection, ProviderChoice, Pick<CallOptions, "chatId"> {
   /** The chat so far, ending with the last reply. */
-  messages: readonly Message[];
+  messages: readonly AnyMessage[];
   /** What the user has typed so far of the next message. Default: empty. */
   draft?: string;
   /** The questions to answer ahead, as `decide()` takes them. Default: those of the chat's last turn. */
@@ -84,7 +102,12 @@ const providerChoiceShape = {
   ),
 };
 
-export const callShape = { ...defaultsShape, ...providerChoiceShape };
+export const callShape = {
+  ...defaultsShape,
+  ...providerChoiceShape,
+  chatId: z.nullish(z.union([z.string(), z.number()], "expected text or a number")),
+  onRequest: z.optional(functionSchema<NonNullable<CallOptions["onRequest"]>>()),
+};
 
 export const baseClientSchema = z.strictObject({
   ...defaultsShape,
@@ -95,6 +118,7 @@ export const providerChoiceSchema = z.strictObject(providerChoiceShape);
 export const askSchema = z.strictObject({
   ...callShape,
   messages: z.optional(messagesSchema),
+  facts: z.optional(z.custom<object>(isFields, "expected an object of facts by name")),
   state: z.optional(z.unknown()),
 });
 // Takes a call's other options too, so that a host can pass the same object to both.
@@ -116,12 +140,15 @@ export function withDefaults<T extends object>(defaults: CallDefaults, options: 
 }
 
 export function stateOf(
-  options: MessageSelection & { messages?: readonly Message[]; state?: unknown },
+  options: MessageSelection & { messages?: readonly AnyMessage[]; facts?: object; state?: unknown },
 ): State {
-  const { messages, state } = options;
+  const { messages, facts, state } = options;
   if ((messages === undefined) === (state === undefined))
     throw optionError("messages", "pass either messages or state");
-  return messages
-    ? { kind: "chat", messages: recentMessages(messages, options) }
-    : { kind: "data", value: toJson(state, "state") };
+  if (!messages && facts) throw optionError("facts", "they go beside messages; put these in the state");
+  if (!messages) return { kind: "data", value: toJson(state, "state") };
+  const json = facts && (toJson(facts, "facts") as JsonObject);
+  if (json && "recent_messages" in json)
+    throw optionError("facts", '"recent_messages" is the name of the chat');
+  return { kind: "chat", messages: recentMessages(messages, options), ...(json && { facts: json }) };
 }

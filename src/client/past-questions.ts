@@ -1,31 +1,33 @@
 import QuickLRU from "quick-lru";
 import type { Question } from "../questions/question";
-import type { ChatState, State } from "../window/state";
+import { chatMarks } from "../window/chat-marks";
+import type { Call, DraftCall } from "./dispatcher";
 
 const MAX_CHATS = 512;
 const MAX_QUESTIONS = 64;
-/** Enough of a message to tell chats apart. A mix-up costs only a wasted guess. */
-const KEY_LENGTH = 200;
+const MAX_QUESTION_LENGTH = 8_192;
 
 /** What each chat was asked about its user's last message, which is the best guess at what it will be asked next. */
 export class PastQuestions {
-  readonly #byMessage = new QuickLRU<string, Map<string, Question>>({ maxSize: MAX_CHATS });
-  #newest = new Map<string, Question>();
+  /** As JSON, since a statement that was cut out of a template would keep all of that in memory. */
+  readonly #byChat = new QuickLRU<string, string[]>({ maxSize: MAX_CHATS });
+  #newest: string[] = [];
 
-  record(state: State, questions: readonly Question[]): void {
+  record({ state, questions }: Pick<Call, "state" | "questions">): void {
     const latest = state.kind === "chat" && !state.facts ? state.messages.at(-1) : undefined;
     if (latest?.role !== "user" || questions.length === 0) return;
-    const key = latest.content.slice(0, KEY_LENGTH);
-    const asked = this.#byMessage.get(key) ?? new Map<string, Question>();
-    for (const question of questions.slice(0, MAX_QUESTIONS)) asked.set(JSON.stringify(question), question);
-    this.#newest = new Map([...asked].slice(-MAX_QUESTIONS));
-    this.#byMessage.set(key, this.#newest);
+    const [mark = ""] = chatMarks(state);
+    const asked = questions.slice(0, MAX_QUESTIONS).map((question) => JSON.stringify(question));
+    const all = new Set([...(this.#byChat.get(mark) ?? []), ...asked]);
+    this.#newest = [...all].filter(({ length }) => length <= MAX_QUESTION_LENGTH).slice(-MAX_QUESTIONS);
+    this.#byChat.set(mark, this.#newest);
   }
 
-  /** `state` ends with a draft. A new chat gets another's questions, since most hosts ask all their chats the same. */
-  guess({ messages }: ChatState): Question[] {
-    const previous = messages.slice(0, -1).findLast(({ role }) => role === "user");
-    const own = previous && this.#byMessage.get(previous.content.slice(0, KEY_LENGTH));
-    return [...(own ?? this.#newest).values()];
+  /** A new chat gets another's questions, since most hosts ask all their chats the same. */
+  guess({ state }: DraftCall): Question[] {
+    const own = chatMarks(state)
+      .map((mark) => this.#byChat.get(mark))
+      .find(Boolean);
+    return (own ?? this.#newest).map((json) => JSON.parse(json));
   }
 }

@@ -1,8 +1,9 @@
 import { CANCELLED, Scope } from "../policy/scope";
 import type { DecisionProvider } from "../provider/contract";
 import type { Question } from "../questions/question";
-import type { ChatState, State } from "../window/state";
+import type { ChatState } from "../window/state";
 import { fitWindow, startProvider } from "./before-request";
+import type { Call, DraftCall } from "./dispatcher";
 import type { Reporter } from "./events";
 import { PastQuestions } from "./past-questions";
 
@@ -12,6 +13,7 @@ const PRE_READ_LIMIT_MS = 300_000;
 const TYPING_PAUSE_MS = 200;
 
 interface Draft {
+  readonly key: string;
   readonly state: ChatState;
   /** Set once typing has paused. */
   readonly questions?: readonly Question[];
@@ -26,8 +28,9 @@ interface PreReading {
   readonly finish: () => void;
 }
 
-/** Tells chats apart by what precedes the message being typed. */
-function chatKey(state: State): string {
+/** Without an id, tells chats apart by what precedes the message being typed. */
+function chatKey({ state, chatId }: Pick<Call, "state" | "chatId">): string {
+  if (chatId !== undefined && chatId !== null) return `id ${chatId}`;
   return state.kind === "chat" ? JSON.stringify(state.messages.slice(0, -1)) : "";
 }
 
@@ -52,21 +55,19 @@ export class PreReader {
   }
 
   /** Ends when the chat is read and answered ahead, or as soon as `scope` stops. It releases the scope. */
-  async add(state: ChatState, questions: readonly Question[], scope: Scope): Promise<void> {
-    await Promise.all([
-      this.#queueAndWait({ state, signal: scope.signal }, scope),
-      this.#answerAhead(state, questions, scope),
-    ]);
+  async add(call: DraftCall, scope: Scope): Promise<void> {
+    const draft = { key: chatKey(call), state: call.state, signal: scope.signal };
+    await Promise.all([this.#queueAndWait(draft, scope), this.#answerAhead(call, draft)]);
     // A reading that was dropped to make room must not outlive its caller.
     scope.stop(CANCELLED);
     scope.release();
   }
 
   /** Gives way to a real call. Other chats' readings go on when the returned function is called. */
-  pause(state: State, questions: readonly Question[]): () => void {
+  pause(call: Pick<Call, "state" | "questions" | "chatId">): () => void {
     this.#activeCalls++;
-    if (this.#provider.answerAhead) this.#past.record(state, questions);
-    const key = chatKey(state);
+    if (this.#provider.answerAhead) this.#past.record(call);
+    const key = chatKey(call);
     this.#answering.get(key)?.stop(CANCELLED);
     this.#drop(key);
     this.#running?.stop(CANCELLED);
@@ -77,22 +78,21 @@ export class PreReader {
     };
   }
 
-  async #answerAhead(state: ChatState, given: readonly Question[], parent: Scope): Promise<void> {
+  async #answerAhead(call: DraftCall, { key, state, signal }: Draft): Promise<void> {
     if (!this.#provider.answerAhead) return;
-    const key = chatKey(state);
     this.#answering.get(key)?.stop(CANCELLED);
-    const questions = given.length > 0 ? given : this.#past.guess(state);
+    const questions = call.questions.length > 0 ? call.questions : this.#past.guess(call);
     if (questions.length === 0 || !state.messages.at(-1)?.content.trim()) return;
-    const scope = new Scope(parent.signal);
+    const scope = new Scope(signal);
     this.#answering.set(key, scope);
     await scope.sleep(TYPING_PAUSE_MS).catch(() => {});
-    await this.#queueAndWait({ state, questions, signal: scope.signal }, scope);
+    await this.#queueAndWait({ key, state, questions, signal: scope.signal }, scope);
     if (this.#answering.get(key) === scope) this.#answering.delete(key);
     scope.release();
   }
 
   async #queueAndWait(draft: Draft, scope: Scope): Promise<void> {
-    const key = chatKey(draft.state);
+    const { key } = draft;
     await scope.run(() => this.#enqueue(key, draft)).catch(() => {});
     if (this.#waiting.get(key)?.draft === draft) this.#drop(key);
   }

@@ -1,16 +1,27 @@
 import { CircuitBreaker, type WatchedCall } from "../policy/circuit-breaker";
 import { DEFERRED, isDeferred } from "../policy/deferring";
-import { Scheduler } from "../policy/scheduler";
+import { isThrottle } from "../policy/retry";
+import { type QueuedRequest, Scheduler } from "../policy/scheduler";
 import { Scope } from "../policy/scope";
 import type { DecisionProvider, ProviderSettings } from "../provider/contract";
+import { resolveSettings } from "../provider/define-provider";
 import { SAMPLE } from "../provider/sample";
 import { type Answer, unanswered } from "../questions/answer";
-import type { Question } from "../questions/question";
+import { type Question, statementCount } from "../questions/question";
 import type { Failure } from "../questions/reason";
+import { chatMarks } from "../window/chat-marks";
 import type { Fitted } from "../window/fit";
-import type { ChatState } from "../window/state";
+import { isEmpty } from "../window/state";
 import { fitWindow, startProvider } from "./before-request";
-import { type Availability, type Call, type Dispatcher, deadlinePassed, unavailable } from "./dispatcher";
+import {
+  type Availability,
+  type Call,
+  type Dispatcher,
+  type DraftCall,
+  deadlinePassed,
+  EMPTY_WINDOW,
+  unavailable,
+} from "./dispatcher";
 import type { Reporter } from "./events";
 import { PreReader } from "./pre-reader";
 import { RetryingRequest } from "./request";
@@ -20,9 +31,20 @@ import { splitQuestions } from "./split-questions";
 const CHECK_LIMIT_MS = 3_000;
 const READY_CHECK_LIMIT_MS = 10_000;
 
+/** Reading this many tokens of a window takes a local model about as long as judging one statement. */
+const TOKENS_PER_STATEMENT = 32;
+
 interface RunningCall extends Call {
   readonly scope: Scope;
   readonly watched: WatchedCall;
+  readonly chat: readonly string[];
+}
+
+/** The questions of one request, and how far they have come. */
+interface Batch {
+  readonly questions: readonly Question[];
+  request?: RetryingRequest;
+  answers?: Answer[];
 }
 
 /** Takes all of a client's calls to one provider, through the queue and the circuit breaker that they share. */
@@ -30,13 +52,15 @@ export class ProviderDispatcher implements Dispatcher {
   readonly id: string;
   readonly model: string | undefined;
   readonly fingerprint: string;
+  readonly routesByThreshold = false;
   readonly #provider: DecisionProvider;
   readonly #reporter: Reporter;
   readonly #clientClosed: AbortSignal;
   readonly #scheduler = new Scheduler(() => this.settings().concurrency);
   readonly #breaker: CircuitBreaker;
   readonly #preReader: PreReader;
-  #disposing = new AbortController();
+  readonly #retiring = new AbortController();
+  #lastSettings = resolveSettings({});
   #warmUps = 0;
 
   constructor(provider: DecisionProvider, reporter: Reporter, clientClosed: AbortSignal) {
@@ -50,27 +74,37 @@ export class ProviderDispatcher implements Dispatcher {
     this.#preReader = new PreReader(provider, reporter);
   }
 
+  get isRetired(): boolean {
+    return this.#retiring.signal.aborted;
+  }
+
+  /** The last good ones while the provider's throw. A question meets that error itself, and goes unanswered. */
   settings(): ProviderSettings {
-    return this.#provider.settings();
+    this.#lastSettings = orElse(() => this.#provider.settings(), undefined) ?? this.#lastSettings;
+    return this.#lastSettings;
   }
 
   async ask(call: Call): Promise<Answer[]> {
     if (call.questions.length === 0) return [];
     const scope = this.#newScope(call.signal);
-    const { deadlineMs = this.settings().deadlineMs, startedAt = performance.now() } = call;
-    if (deadlineMs !== undefined)
-      scope.limit(startedAt + deadlineMs - performance.now(), deadlinePassed(deadlineMs));
-    const refusal = scope.failure ?? this.#breaker.refusal ?? this.#deferral(call);
+    const { deadlineMs = this.settings().deadlineMs, startedAt = performance.now(), turn = call } = call;
+    scope.limit(startedAt + deadlineMs - performance.now(), deadlinePassed(deadlineMs));
+    const chat = chatMarks(call.state, call.chatId);
+    const refusal =
+      scope.failure ??
+      (isEmpty(call.state) ? EMPTY_WINDOW : (this.#breaker.refusal(chat) ?? this.#deferral(call)));
     if (refusal) {
       scope.release();
       return this.#refuse(call.questions, refusal);
     }
     const watched = this.#breaker.watch({
+      chat,
+      turn,
       wasWarmingUp: this.#warmUps > 0 || this.#preReader.busy,
-      isStarting: () => Boolean(this.#provider.isStarting?.()),
+      isStarting: () => orElse(() => Boolean(this.#provider.isStarting?.()), false),
     });
-    const resumePreReading = this.#preReader.pause(call.state, call.questions);
-    const running = { ...call, scope, watched };
+    const resumePreReading = this.#preReader.pause(call);
+    const running = { ...call, scope, watched, chat };
     try {
       return await this.#schedule(running);
     } catch (error) {
@@ -83,44 +117,57 @@ export class ProviderDispatcher implements Dispatcher {
   }
 
   async #schedule(call: RunningCall): Promise<Answer[]> {
-    const [provider, { scope }] = [this.#provider, call];
+    const [provider, { scope, chat, turn }] = [this.#provider, call];
     await startProvider(provider, this.#reporter, scope);
     const window = await fitWindow(provider, call.state, scope);
-    const batches = splitQuestions(provider, call.questions, window.state);
-    const answers: Answer[][] = [];
-    const requests = batches.map((questions, index) => async (): Promise<void> => {
-      answers[index] = await this.#send(call, questions, window).catch((error) =>
-        this.#refuse(questions, this.#failureBeforeSend(call, error)),
-      );
-    });
-    await this.#scheduler.run({ requests, scope, maxInFlight: provider.concurrencyFor?.(window.tokens) });
-    return batches.flatMap(
-      (questions, index) => answers[index] ?? this.#refuse(questions, scope.failure as Failure),
+    const batches = splitQuestions(provider, call.questions, window.state).map(
+      (questions): Batch => ({ questions }),
     );
+    const requests = batches.map((batch, index): QueuedRequest => {
+      const statements = statementCount(batch.questions);
+      const size = statements + (index === 0 ? window.tokens / TOKENS_PER_STATEMENT : 0);
+      return { statements, size, send: () => this.#send(call, batch, window) };
+    });
+    const maxInFlight = provider.concurrencyFor?.(window.tokens);
+    const refusal = await this.#scheduler.run({ requests, scope, chat, turn, maxInFlight });
+    return batches.flatMap((batch) => batch.answers ?? this.#finish(batch, refusal as Failure));
   }
 
-  async #send(call: RunningCall, questions: readonly Question[], window: Fitted): Promise<Answer[]> {
-    const { scope, watched, threshold } = call;
-    // While the request waited, the model may have begun to think, failed or crashed.
-    const refusal = this.#deferral(call) ?? watched.refusal();
-    if (refusal) return this.#refuse(questions, refusal);
-    await startProvider(this.#provider, this.#reporter, scope);
-    const sentAt = performance.now();
-    const request = new RetryingRequest(this.#provider, this.#reporter, {
-      questions,
-      window,
-      threshold,
-      callScope: scope,
-    });
-    const { answers, failure, timeMs, extraMs } = await request.send();
-    watched.requestEnded({
-      sentAt,
-      failure,
-      hasAnswers: answers.some(({ status }) => status === "answered"),
-      stoppedByHost: failure !== undefined && failure === scope.failure,
-      outlastedOneTimeLimit: timeMs >= this.settings().timeLimitMs + extraMs,
-    });
-    return this.#announce(questions, answers);
+  async #send(call: RunningCall, batch: Batch, window: Fitted): ReturnType<QueuedRequest["send"]> {
+    const { scope, watched } = call;
+    try {
+      // While the request waited, the model may have begun to think, failed or crashed.
+      const refusal = this.#deferral(call) ?? watched.refusal();
+      if (refusal) {
+        batch.answers = this.#finish(batch, refusal);
+        return "unsent";
+      }
+      await startProvider(this.#provider, this.#reporter, scope);
+      const options = { ...call, questions: batch.questions, window, callScope: scope };
+      batch.request ??= new RetryingRequest(this.#provider, this.#reporter, options);
+      const ended = watched.sending();
+      await batch.request.send();
+      const { failure, hasAnswers, timeMs, extraMs } = batch.request;
+      const outlastedOneTimeLimit = timeMs >= this.settings().timeLimitMs + extraMs;
+      ended({
+        failure,
+        hasAnswers,
+        stoppedByHost: !!failure && failure === scope.failure,
+        outlastedOneTimeLimit,
+      });
+      if (!(failure && isThrottle(failure))) batch.answers = this.#finish(batch, failure as Failure);
+      return failure;
+    } catch (error) {
+      batch.answers = this.#refuse(batch.questions, this.#failureBeforeSend(call, error));
+      return "unsent";
+    }
+  }
+
+  /** What came of a batch's request, or `refusal` if it was never sent. */
+  #finish({ questions, request }: Batch, refusal: Failure): Answer[] {
+    return request
+      ? this.#announce(questions, request.finish(this.settings()))
+      : this.#refuse(questions, refusal);
   }
 
   async ready(signal?: AbortSignal): Promise<Availability> {
@@ -139,41 +186,52 @@ export class ProviderDispatcher implements Dispatcher {
   }
 
   async check(): Promise<Availability> {
-    const { refusal } = this.#breaker;
+    const refusal = this.#breaker.refusal();
     if (refusal) return unavailable(refusal);
     return this.#attempt<Availability>(undefined, unavailable, async (scope) => {
+      this.#provider.settings();
       await this.#checkWithin(CHECK_LIMIT_MS, scope);
       return { available: true };
     });
   }
 
   async test(signal?: AbortSignal): Promise<TestReport> {
-    const resumePreReading = this.#preReader.pause(SAMPLE.state, []);
+    const resumePreReading = this.#preReader.pause({ state: SAMPLE.state, questions: [] });
     const failed = (failure: Failure): TestReport => failedTest(this.id, failure);
     const report = await this.#attempt(signal, failed, async (scope) => {
       let testing: Promise<TestReport> | undefined;
-      const request = async (): Promise<void> => {
+      const send = async (): Promise<"unsent"> => {
         testing = selfTest(this.#provider, this.#reporter, scope);
         await testing.catch(() => {});
+        // A cold start or a throttle is for the report, and not for the queue to learn from.
+        return "unsent";
       };
-      await this.#scheduler.run({ requests: [request], scope });
-      return testing ?? failed(scope.failure as Failure);
+      const refusal = await this.#scheduler.run({
+        requests: [{ statements: 1, size: 1, send }],
+        scope,
+        chat: [],
+      });
+      return testing ?? failed(refusal as Failure);
     });
     resumePreReading();
     if (report.ok) this.#breaker.reset();
     return report;
   }
 
-  async prepare(state: ChatState, questions: readonly Question[], signal?: AbortSignal): Promise<void> {
+  async prepare(draft: DraftCall): Promise<void> {
     const { prepare, start } = this.#provider;
-    if (this.settings().billed || this.#breaker.refusal || !(prepare || start)) return;
-    await this.#preReader.add(state, questions, this.#newScope(signal));
+    const isOpen = this.#breaker.refusal(chatMarks(draft.state, draft.chatId));
+    if (this.settings().billed || isOpen || !(prepare || start)) return;
+    await this.#preReader.add(draft, this.#newScope(draft.signal));
   }
 
-  /** Cancels what is under way, which would load the model again. The provider may be used anew afterwards. */
+  retire(): void {
+    this.#retiring.abort();
+  }
+
+  /** What is under way is cancelled first, since it would load the model again. */
   async dispose(): Promise<void> {
-    this.#disposing.abort();
-    this.#disposing = new AbortController();
+    this.retire();
     await this.#attempt<unknown>(
       undefined,
       () => {},
@@ -182,7 +240,7 @@ export class ProviderDispatcher implements Dispatcher {
   }
 
   #newScope(signal: AbortSignal | undefined): Scope {
-    return new Scope(signal, this.#clientClosed, this.#disposing.signal);
+    return new Scope(signal, this.#clientClosed, this.#retiring.signal);
   }
 
   #deferral({ phase }: Call): Failure | undefined {
@@ -230,5 +288,13 @@ export class ProviderDispatcher implements Dispatcher {
     return work(scope)
       .catch((error) => onFailure(this.#reporter.toSafeError(this.id, error)))
       .finally(() => scope.release());
+  }
+}
+
+function orElse<T>(read: () => T, fallback: T): T {
+  try {
+    return read();
+  } catch {
+    return fallback;
   }
 }

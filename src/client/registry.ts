@@ -31,10 +31,11 @@ export class Registry {
 
   /** Disposes of the provider, but not of what another registered one shares with it. */
   remove(id: string): Promise<void> {
-    const providers = providersIn(this.#find(id));
+    const removed = this.#find(id);
     this.#registered.delete(id);
+    if (isChain(removed)) this.#dispatchers.get(removed)?.retire();
     const kept = this.#everyProvider();
-    return this.#dispose(providers.filter((provider) => !kept.includes(provider)));
+    return this.#dispose(providersIn(removed).filter((provider) => !kept.includes(provider)));
   }
 
   all(): Dispatcher[] {
@@ -71,7 +72,7 @@ export class Registry {
 
   #dispatcherOf(provider: Provider): Dispatcher {
     const known = this.#dispatchers.get(provider);
-    if (known) return known;
+    if (known && !known.isRetired) return known;
     const dispatcher = isChain(provider)
       ? new ChainDispatcher(provider, provider.providers.map(this.#dispatcherOf, this))
       : new ProviderDispatcher(provider, this.#reporter, this.#closing.signal);

@@ -39,9 +39,11 @@ export async function selfTest(
   await startProvider(provider, reporter, call);
   const window = await fitWindow(provider, SAMPLE.state, call);
   const testWaitMs = Math.max(10_000, provider.settings().timeLimitMs + 5_000);
-  const options = { questions: [SAMPLE.question], window, testWaitMs, callScope: call };
-  const { answers, timeMs, extraMs } = await new RetryingRequest(provider, reporter, options).send();
-  const answer = answers[0] as YesNoAnswer;
+  const options = { state: SAMPLE.state, questions: [SAMPLE.question], window, testWaitMs, callScope: call };
+  const request = new RetryingRequest(provider, reporter, options);
+  await request.send();
+  const { timeMs, extraMs } = request;
+  const answer = request.finish(provider.settings())[0] as YesNoAnswer;
   const { timeLimitMs, thinks } = provider.settings();
   const timing = { timeMs, timeLimitMs, overLimit: timeMs > timeLimitMs + extraMs };
   if (answer.status === "unanswered") return { ...failedTest(provider.id, answer), ...timing };

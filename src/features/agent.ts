@@ -18,6 +18,12 @@ export interface Agent {
   readonly activationQuestion?: string | null;
   /** The probability, 0.05 to 0.95, at or above which it is yes. Default: the turn's, else the model's. */
   readonly activationThreshold?: number | null;
+  /** Skips the agent, unasked, without a picture or clip in this many of the newest messages, 1 to 50. */
+  readonly activationMediaWithin?: number | null;
+  /** Above 0, `activationMediaWithin` wants a picture. None is sent to a model yet. */
+  readonly activationPictures?: number | null;
+  /** Above 0, `activationMediaWithin` wants a video or a sound. */
+  readonly activationClips?: number | null;
   /** Runs the agent unasked this many messages after its last run, 1 to 100. Default: never. */
   readonly activationMaxSkip?: number | null;
   /** How many messages must pass between runs, the coming reply included, 1 to 100. Default: 1. */
@@ -44,6 +50,9 @@ export const agentSchema = z.object({
     ),
   ),
   activationThreshold: z.nullish(z.number().check(z.gte(0.05), z.lte(0.95))),
+  activationMediaWithin: z.nullish(wholeNumber(0, 50)),
+  activationPictures: z.nullish(wholeNumber(0, 3)),
+  activationClips: z.nullish(wholeNumber(0, 1)),
   activationMaxSkip: z.nullish(wholeNumber(1, 100)),
   runInterval: z.nullish(wholeNumber(1, 100)),
   lastRunMessageId: z.nullish(idSchema),

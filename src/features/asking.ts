@@ -35,3 +35,12 @@ export function firstFailure(answers: readonly (YesNoAnswer | undefined)[]): Fai
   const failed = answers.find((answer) => answer?.status === "unanswered");
   return failed && { reason: failed.reason, message: failed.message };
 }
+
+/** Nothing for a template past a limit, which must not cost a feature its other items. */
+export function orNothing(render: () => string): string | undefined {
+  try {
+    return render();
+  } catch {
+    return undefined;
+  }
+}

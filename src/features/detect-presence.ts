@@ -100,6 +100,7 @@ function ask<C extends Candidate>(
   const lastSeen = (options.tracker ?? []).flatMap(
     (seen) => resolve(seen, roster)?.name ?? (typeof seen === "object" ? seen.name || [] : String(seen)),
   );
+  const abouts = roster.map((character) => about(turn, character, ["description", "personality"]));
   return askWithRoster(turn, {
     ...options,
     source: "presence",
@@ -110,10 +111,10 @@ function ask<C extends Candidate>(
       ),
     subjects: free,
     statement: presenceStatement,
-    facts: (length) => ({
-      candidates: roster.map((character) => ({
+    facts: (shorten) => ({
+      candidates: roster.map((character, index) => ({
         name: character.name,
-        about: about(turn, character, ["description", "personality"], length),
+        about: shorten(abouts[index]),
       })),
       last_seen_in_scene: lastSeen.length > 0 ? lastSeen : undefined,
     }),

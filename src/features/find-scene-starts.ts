@@ -6,7 +6,9 @@ import type { Failure } from "../questions/reason";
 import { accessTurn, type TurnAccess } from "../turn/for-features/turn-access";
 import type { Turn } from "../turn/turn";
 import { parseOptions, wholeNumber } from "../validation/parse";
-import { MAX_DEPTH, type Message, toWindowMessage, type WindowMessage } from "../window/message";
+import { MAX_DEPTH, type Message, type WindowMessage } from "../window/message";
+import { readMessageOrSkip } from "../window/read-message";
+import { spokenAt } from "../window/recent-messages";
 import { firstFailure, idSchema, type ModelOptions, modelShape } from "./asking";
 import { askSceneBatch } from "./scene-batch";
 
@@ -100,28 +102,24 @@ function select(
   turn: TurnAccess,
   { afterMessageId, count }: SceneOptions,
 ): { context: Visible[]; candidates: Visible[] } {
-  const { messages } = turn;
+  const { chat } = turn;
   const wanted = String(afterMessageId ?? "");
-  const checked = wanted ? messages.findLastIndex((message) => String(message?.id ?? "") === wanted) : -1;
+  let checked = wanted ? chat.length - 1 : -1;
+  while (checked >= 0 && readMessageOrSkip(chat.at(checked))?.id !== wanted) checked--;
   const candidates =
     checked < 0
-      ? collect(turn, messages.length - 1, -1, count ?? BATCH).reverse()
+      ? collect(turn, chat.length - 1, -1, count ?? BATCH).reverse()
       : collect(turn, checked + 1, 1, count ?? MAX_DEPTH);
   const context = collect(turn, (candidates[0]?.index ?? 0) - 1, -1, CONTEXT).reverse();
   return { context: context.length > 0 ? context : candidates.splice(0, 1), candidates };
 }
 
 /** Up to `count` visible messages, walking from `start` in steps of `step`. */
-function collect(
-  { messages, char, user }: TurnAccess,
-  start: number,
-  step: 1 | -1,
-  count: number,
-): Visible[] {
+function collect({ chat, char, user }: TurnAccess, start: number, step: 1 | -1, count: number): Visible[] {
   const found: Visible[] = [];
-  for (let index = start; index >= 0 && index < messages.length && found.length < count; index += step) {
-    const message = messages[index] as Message;
-    const shown = toWindowMessage(message, { char, user });
+  for (let index = start; index >= 0 && index < chat.length && found.length < count; index += step) {
+    const message = chat.at(index) as Message;
+    const shown = spokenAt(chat, index, { char, user });
     if (shown) found.push({ index, message, shown });
   }
   return found;

@@ -1,11 +1,12 @@
 import * as z from "zod/mini";
 import type { YesNoAnswer } from "../questions/answer";
-import { accessTurn, type TurnAccess } from "../turn/for-features/turn-access";
+import { accessTurn, type FeatureCall, type TurnAccess } from "../turn/for-features/turn-access";
 import type { Turn } from "../turn/turn";
 import { parseOptions } from "../validation/parse";
 import { DEFAULT_DEPTH } from "../window/message";
+import { readMessageOrSkip } from "../window/read-message";
 import { type Agent, agentSchema } from "./agent";
-import { askStatements } from "./asking";
+import { askStatements, notAsked, orNothing } from "./asking";
 import { fold } from "./text";
 
 /** Why one agent runs or does not. */
@@ -14,7 +15,7 @@ export interface AgentOutcome<A extends Agent = Agent> {
   readonly run: boolean;
   /**
    * It runs on `no_question`, `bypassed` (by `activationMaxSkip`), `yes` and `unanswered`. It is skipped on
-   * `other_phase`, `no_keyword`, `too_soon` (for `runInterval`) and `no`.
+   * `other_phase`, `no_keyword`, `no_media`, `too_soon` (for `runInterval`) and `no`.
    */
   readonly why:
     | "no_question"
@@ -23,6 +24,7 @@ export interface AgentOutcome<A extends Agent = Agent> {
     | "unanswered"
     | "other_phase"
     | "no_keyword"
+    | "no_media"
     | "too_soon"
     | "no";
   /** Where the question was asked. */
@@ -41,6 +43,10 @@ type GateResult = Omit<AgentOutcome, "agent">;
 /** The most that `runInterval` and `activationMaxSkip` can be, so a run further back needs no finding. */
 const LONGEST_GAP = 100;
 
+const PAST_LIMIT = {
+  reason: "too_large",
+  message: "The question's macros are past a template's limits.",
+} as const;
 const agentsSchema = z.object({ agents: z.array(agentSchema) });
 
 /**
@@ -64,12 +70,23 @@ async function gate(turn: TurnAccess, agent: Agent, index: number): Promise<Gate
   if (!hasKeyword(turn, agent, depth)) return { run: false, why: "no_keyword" };
   const gap = messagesSinceRun(turn, agent);
   if (agent.runInterval && gap < agent.runInterval) return { run: false, why: "too_soon" };
-  const question = turn.expand(agent.activationQuestion ?? "");
+  const question = orNothing(() => turn.expand(agent.activationQuestion ?? ""));
+  if (question === undefined) return { run: true, why: "unanswered", answer: notAsked(PAST_LIMIT) };
   if (!question) return { run: true, why: "no_question" };
   if (agent.activationMaxSkip && gap >= agent.activationMaxSkip) return { run: true, why: "bypassed" };
+  return askAbout(turn, agent, question, { source: `agent:${agent.id ?? index}`, depth });
+}
+
+async function askAbout(
+  turn: TurnAccess,
+  agent: Agent,
+  question: string,
+  call: FeatureCall,
+): Promise<GateResult> {
+  const { activationMediaWithin: within, activationPictures: pictures, activationClips: clips } = agent;
+  if (within && !turn.hasMedia({ within, pictures, clips })) return { run: false, why: "no_media" };
   const [answer] = await askStatements(turn, [question], {
-    source: `agent:${agent.id ?? index}`,
-    depth,
+    ...call,
     threshold: agent.activationThreshold ?? undefined,
   });
   if (answer?.status !== "answered") return { run: true, why: "unanswered", answer };
@@ -84,12 +101,12 @@ function hasKeyword(turn: TurnAccess, { activationKeywords }: Agent, depth: numb
 }
 
 /** Infinite for an agent that never ran, or whose message is gone or far back. */
-function messagesSinceRun({ messages, phase }: TurnAccess, { lastRunMessageId }: Agent): number {
+function messagesSinceRun({ chat, phase }: TurnAccess, { lastRunMessageId }: Agent): number {
   const wanted = String(lastRunMessageId ?? "");
   let count = phase === "beforeReply" ? 1 : 0;
-  for (let index = messages.length - 1; wanted && index >= 0 && count < LONGEST_GAP; index--) {
-    const message = messages[index];
-    if (String(message?.id ?? "") === wanted) return count;
+  for (let index = chat.length - 1; wanted && index >= 0 && count < LONGEST_GAP; index--) {
+    const message = readMessageOrSkip(chat.at(index));
+    if (message?.id === wanted) return count;
     if (message?.role === "user" || message?.role === "assistant") count++;
   }
   return Number.POSITIVE_INFINITY;

@@ -15,7 +15,7 @@ export { type ImportedEntry, type ImportedLorebook, readLorebook } from "./files
 export { type ImportedPreset, type PresetChoice, type PresetSection, readPreset } from "./files/read-preset";
 export { findSceneStarts, type SceneOptions, type SceneOutcome, type SceneStarts } from "./find-scene-starts";
 export { type AgentOutcome, type GatedAgents, gateAgents } from "./gate-agents";
-export type { LoreEntry, SelectiveLogic } from "./lorebook/entry";
+export type { FilterMode, LoreEntry, Placement, SelectiveLogic } from "./lorebook/entry";
 export { scanLorebook } from "./lorebook/scan-lorebook";
 export type { LoreOutcome, ScannedLore, ScanOptions } from "./lorebook/scan-types";
 export { type PickedSpeakers, pickSpeakers, type SpeakerOptions, type SpeakerOutcome } from "./pick-speakers";

@@ -1,8 +1,9 @@
 import type { Candidate } from "./roster";
-import { fold, splitsWord } from "./text";
+import { fold } from "./text";
+import { isWholeWord } from "./words";
 
 /** An `@` that does not stand inside an e-mail address. */
-const AT_SIGN = /(?<![a-z0-9_])[@＠]/g;
+const AT_SIGN = /(?<![a-z0-9]_?)[@＠]/g;
 
 /** The characters that `text` calls with `@Name`, in the order of their first mention. */
 export function mentioned<C extends Candidate>(text: string, roster: readonly C[]): C[] {
@@ -12,7 +13,7 @@ export function mentioned<C extends Candidate>(text: string, roster: readonly C[
   for (const { index } of folded.matchAll(AT_SIGN)) {
     const start = index + 1;
     const match = handles.find(
-      ([handle]) => folded.startsWith(handle, start) && !splitsWord(folded, start + handle.length),
+      ([handle]) => folded.startsWith(handle, start) && isWholeWord(folded, start, start + handle.length),
     );
     if (match) found.add(match[1]);
   }

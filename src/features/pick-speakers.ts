@@ -92,19 +92,20 @@ async function askModel<C extends Candidate>(
 ): Promise<PickedSpeakers<C>> {
   const messages = turn.window();
   const { previousSpeaker = messages.findLast(({ role }) => role === "assistant")?.name } = options;
+  const abouts = roster.map((character) => about(turn, character, ["personality", "description"]));
   const answers = await askWithRoster(turn, {
     ...options,
     source: "speakers",
     messages,
     subjects: roster,
     statement: speakerStatement,
-    facts: (length) => ({
-      candidates: roster.map((character) => ({
+    facts: (shorten) => ({
+      candidates: roster.map((character, index) => ({
         name: character.name,
         status: character.status || undefined,
         activity: character.activity || undefined,
         talkativeness: character.talkativeness ?? undefined,
-        about: about(turn, character, ["personality", "description"], length),
+        about: shorten(abouts[index]),
       })),
     }),
   });
@@ -122,12 +123,17 @@ async function askModel<C extends Candidate>(
   };
 }
 
-function choose<C>(rated: readonly Rated<C>[], all: boolean): Rated<C>[] {
+function choose<C extends Candidate>(rated: readonly Rated<C>[], all: boolean): Rated<C>[] {
+  const isSilent = ({ character }: Rated<C>): boolean => Number.parseFloat(`${character.talkativeness}`) <= 0;
   const ranked = rated
     .filter(({ answer }) => answer.status === "answered")
-    .sort((a, b) => (b.answer.probability ?? 0) - (a.answer.probability ?? 0));
+    .sort(
+      (a, b) =>
+        (b.answer.probability ?? 0) - (a.answer.probability ?? 0) ||
+        Number(isSilent(a)) - Number(isSilent(b)),
+    );
   const passed = ranked.filter(({ answer }) => answer.yes);
-  const pool = passed.length > 0 ? passed : ranked;
+  const pool = passed.length > 0 ? passed : ranked.filter((one) => !isSilent(one));
   const others = pool.filter(({ justSpoke }) => !justSpoke);
   return (others.length > 0 ? others : pool).slice(0, all && passed.length > 0 ? undefined : 1);
 }

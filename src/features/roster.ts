@@ -1,6 +1,5 @@
 import * as z from "zod/mini";
 import type { YesNoAnswer } from "../questions/answer";
-import { fillNames } from "../questions/names";
 import type { Failure } from "../questions/reason";
 import type { Character } from "../template/context";
 import type { TurnAccess } from "../turn/for-features/turn-access";
@@ -8,20 +7,18 @@ import { parseOptions, textSchema } from "../validation/parse";
 import { estimateStateTokens } from "../window/estimate";
 import type { WindowMessage } from "../window/message";
 import { type JsonObject, toJson } from "../window/state";
-import { askStatements, idSchema, type ModelOptions, notAsked } from "./asking";
+import { askStatements, idSchema, type ModelOptions, notAsked, orNothing } from "./asking";
 import { head } from "./text";
 
 /** A character of a group chat. Other fields are ignored. */
 export interface Candidate extends Character {
-  /** Your own id, by which `present`, `pinned` and `tracker` may refer to the character. */
-  readonly id?: string | number | null;
   /** Other names, for `@mentions` and for the tracker's list. */
   readonly aliases?: readonly string[] | null;
   /** Such as "online" or "asleep". Read by `pickSpeakers`, as are `activity` and `talkativeness`. */
   readonly status?: string | null;
   /** What the character is doing, such as "cooking". */
   readonly activity?: string | null;
-  /** How readily the character speaks, on any scale that is the same for everyone. */
+  /** How readily the character speaks, on any scale that is the same for everyone. At 0, never as a fallback. */
   readonly talkativeness?: number | string | null;
 }
 
@@ -32,8 +29,8 @@ interface RosterCall extends ModelOptions {
   /** Who is asked about. */
   readonly subjects: readonly Candidate[];
   statement(name: string, brief: boolean): string;
-  /** The facts to send, with each `about` cut to this length. */
-  facts(aboutLength: number): object;
+  /** The facts to send, given what shortens an `about`. */
+  facts(shorten: (about: string | undefined) => string | undefined): object;
 }
 
 const ABOUT_LENGTHS = [300, 100, 0];
@@ -67,15 +64,19 @@ export function toRoster<C extends Candidate>(turn: TurnAccess, given: readonly 
   return [...characters];
 }
 
-/** The start of the first card field that is not blank, or nothing. */
+/** The first card field that is not blank, as its character would see it. */
 export function about(
   turn: TurnAccess,
   character: Candidate,
   fields: readonly ("description" | "personality")[],
-  length: number,
-): string | undefined {
-  const written = fields.map((field) => character[field]?.trim()).find(Boolean) ?? "";
-  return head(fillNames(written, { char: character.name, user: turn.user }), length) || undefined;
+): string {
+  for (const field of fields) {
+    const text = orNothing(() =>
+      turn.renderFor(character, character[field] ?? "", character.dialect ?? undefined),
+    );
+    if (text) return text;
+  }
+  return "";
 }
 
 /** Asks with the longest `about` that leaves the messages their room. */
@@ -87,7 +88,10 @@ export async function askWithRoster(turn: TurnAccess, call: RosterCall): Promise
   );
   const budget = settings?.tokenBudget ?? Number.POSITIVE_INFINITY;
   for (const length of ABOUT_LENGTHS) {
-    const facts = toJson(call.facts(length), "characters") as JsonObject;
+    const facts = toJson(
+      call.facts((text = "") => head(text, length) || undefined),
+      "characters",
+    ) as JsonObject;
     if (estimateStateTokens({ kind: "chat", messages: [], facts }) + MIN_MESSAGE_TOKENS > budget) continue;
     const state = { kind: "chat", messages, facts } as const;
     return askStatements(turn, statements, { source, provider, threshold, state });

@@ -1,23 +1,16 @@
 import { tail } from "../window/fit";
+import { withoutStackedMarks } from "../window/tidy";
 
 const BEYOND_ASCII = /[^\0-\x7f]/;
-/** A letter or digit of a script that puts spaces between its words. */
-const WORD_CHARACTER = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}ー])[\p{L}\p{M}\p{N}_]/u;
-
 /** One spelling for text that looks the same: accents composed, and a phone's curly apostrophe straightened. */
 export function canonical(text: string): string {
-  return BEYOND_ASCII.test(text) ? text.normalize().replaceAll("’", "'") : text;
+  return BEYOND_ASCII.test(text) ? withoutStackedMarks(text).normalize().replaceAll("’", "'") : text;
 }
 
 /** As {@link canonical}, ignoring case. */
 export function fold(text: string): string {
   const lower = text.toLowerCase();
   return BEYOND_ASCII.test(lower) ? canonical(lower).replaceAll("ς", "σ") : lower;
-}
-
-/** Whether `index` falls in the middle of a word. */
-export function splitsWord(text: string, index: number): boolean {
-  return WORD_CHARACTER.test(text[index - 1] ?? "") && WORD_CHARACTER.test(text[index] ?? "");
 }
 
 /** At most the first `length` code points. */

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { NONE_OF_THESE } from "../questions/question";
+import { versionSchema } from "../validation/parse";
 import { logOdds, safeLog, sigmoid, softmax } from "./odds";
 
 /** A small correction fitted to one model, after which 0.5 means an even chance. Plain JSON. */
@@ -22,10 +23,7 @@ export const PROFILE_VERSION = 1;
 const scale = z.number().check(z.positive());
 
 export const profileSchema: z.ZodMiniType<CalibrationProfile> = z.object({
-  version: z.literal(
-    PROFILE_VERSION,
-    `expected a calibration profile of version ${PROFILE_VERSION}; a later one needs a later yeanay`,
-  ),
+  version: versionSchema(PROFILE_VERSION, "calibration profile"),
   model: z.optional(z.string()),
   yesNo: z.optional(z.object({ scale, bias: z.number() })),
   choice: z.optional(z.object({ scale, noneBias: z.number(), firstBias: z.optional(z.number()) })),

@@ -6,17 +6,11 @@ const LONGEST_PAUSE_MS = 60_000;
 /** A server that has been starting for this long, without one answer, has hung. */
 const LONGEST_COLD_START_MS = 120_000;
 
-/** These count towards opening the circuit. Any other reply shows that the server is there, and closes it. */
-const TRANSPORT_REASONS: ReadonlySet<Reason> = new Set([
-  "timeout",
-  "unreachable",
-  "server_error",
-  "rate_limited",
-]);
+/** These count towards opening the circuit. Any other reply, a throttle too, shows that the server is there. */
+const TRANSPORT_REASONS: ReadonlySet<Reason> = new Set(["timeout", "unreachable", "server_error"]);
 
 /** How one request ended. */
 export interface RequestEnd {
-  readonly sentAt: number;
   readonly failure: Failure | undefined;
   readonly hasAnswers: boolean;
   /** Whether the failure is the call's own deadline or cancellation. */
@@ -28,24 +22,34 @@ export interface RequestEnd {
 export interface WatchedCall {
   /** Why the call's next request should not be sent, if it should not. */
   refusal(): Failure | undefined;
-  requestEnded(end: RequestEnd): void;
+  /** Call it as a request is sent, and what it returns when that ends. */
+  sending(): (end: RequestEnd) => void;
   failedBeforeSend(failure: Failure): void;
   end(): void;
 }
 
-/** What tells a server that is starting, which is slow but not dead. */
-export interface ColdSigns {
-  /** Whether `ready()` or `prepare()` was under way when the call began. */
+export interface Caller {
+  /** From `chatMarks()`. */
+  readonly chat: readonly string[];
+  readonly turn: object;
+  /** Whether `ready()` or `prepare()` was under way when the call began. A starting server is slow but not dead. */
   readonly wasWarmingUp: boolean;
   isStarting(): boolean;
 }
 
-/** Keeps a dead server from costing a time limit on every turn. It holds no timer: calls themselves probe. */
+/**
+ * Keeps a dead server from costing a time limit on every turn. It holds no timer: calls themselves probe. Until three
+ * different chats have failed, the cause may be their own text, so it refuses only them.
+ */
 export class CircuitBreaker {
   readonly #onChange: (open: boolean) => void;
   #failures = 0;
+  /** The newest mark of each chat that has failed since the last reply. */
+  #failedChats: string[] = [];
+  #failedTurns = new WeakSet<object>();
   #lastFailure: Failure | undefined;
-  #lastFailedAt = Number.NEGATIVE_INFINITY;
+  /** Rises with each failure that counts. Requests that were already under way saw the same crash or stall. */
+  #incident = 0;
   #coldSince: number | undefined;
   #probeAt = 0;
   #probing = false;
@@ -55,9 +59,9 @@ export class CircuitBreaker {
   }
 
   /** Why a call made now would be refused, if it would. */
-  get refusal(): Failure | undefined {
+  refusal(chat: readonly string[] = []): Failure | undefined {
     const wait = this.#probeAt - performance.now();
-    if (!this.#open || (wait <= 0 && !this.#probing)) return undefined;
+    if (!this.#isOpenFor(chat) || (wait <= 0 && !this.#probing)) return undefined;
     const seconds = Math.max(1, Math.ceil(wait / 1000));
     return {
       reason: "circuit_open",
@@ -69,34 +73,46 @@ export class CircuitBreaker {
     return this.#failures >= FAILURES_TO_OPEN;
   }
 
+  #isOpenFor(chat: readonly string[]): boolean {
+    return this.#open && (this.#failedChats.length >= FAILURES_TO_OPEN || this.#placeOf(chat) >= 0);
+  }
+
+  #placeOf(chat: readonly string[]): number {
+    return this.#failedChats.findIndex((mark) => chat.includes(mark));
+  }
+
   /** Lets a call through. While the circuit is open, that call is the probe. */
-  watch(signs: ColdSigns): WatchedCall {
-    const isProbe = this.#open;
+  watch(caller: Caller): WatchedCall {
+    const isProbe = this.#isOpenFor(caller.chat);
     this.#probing ||= isProbe;
     const failures: Failure[] = [];
+    let incident = this.#incident;
     let reached = false;
-    const fail = (failure: Failure, sentAt: number): void => {
-      // A call counts once, at its first failure, so that those queued behind it learn of it.
-      if (failures.push(failure) === 1 && !reached && !this.#isExcused(failure, sentAt, signs))
-        this.#fail(failure);
+    const fail = (failure: Failure, sentIn: number): void => {
+      // A call counts at its first failure, so that those queued behind it learn of it.
+      if (failures.push(failure) === 1 && !reached && sentIn === this.#incident)
+        this.#fail(failure, caller, isProbe);
     };
     return {
       refusal: () => {
+        incident = this.#incident;
         if (reached) return undefined;
         // A dead server that is asked one statement at a time would cost the time limit for each.
         if (failures.length >= FAILURES_TO_OPEN) return failures.at(-1);
-        return isProbe || failures.length > 0 ? undefined : this.refusal;
+        return isProbe || failures.length > 0 ? undefined : this.refusal(caller.chat);
       },
-      requestEnded: ({ sentAt, failure, hasAnswers, stoppedByHost, outlastedOneTimeLimit }) => {
-        const isTransport = failure && TRANSPORT_REASONS.has(failure.reason);
-        if (hasAnswers || !(isTransport || stoppedByHost)) {
-          reached = true;
-          this.reset();
-          // A deadline shorter than the time limit says nothing about the server.
-        } else if (isTransport && (!stoppedByHost || outlastedOneTimeLimit)) fail(failure, sentAt);
+      sending: () => {
+        const sentIn = this.#incident;
+        return ({ failure, hasAnswers, stoppedByHost, outlastedOneTimeLimit }) => {
+          const isTransport = failure && TRANSPORT_REASONS.has(failure.reason);
+          if (hasAnswers || !(isTransport || stoppedByHost)) {
+            reached = true;
+            this.reset();
+            // A deadline shorter than the time limit says nothing about the server.
+          } else if (isTransport && (!stoppedByHost || outlastedOneTimeLimit)) fail(failure, sentIn);
+        };
       },
-      failedBeforeSend: (failure) =>
-        TRANSPORT_REASONS.has(failure.reason) && fail(failure, performance.now()),
+      failedBeforeSend: (failure) => TRANSPORT_REASONS.has(failure.reason) && fail(failure, incident),
       end: () => {
         if (isProbe) this.#probing = false;
       },
@@ -105,25 +121,33 @@ export class CircuitBreaker {
 
   reset(): void {
     const wasOpen = this.#open;
-    this.#failures = 0;
     this.#coldSince = undefined;
+    if (this.#failures === 0) return;
+    this.#failures = 0;
+    this.#failedChats = [];
+    this.#failedTurns = new WeakSet();
     if (wasOpen) this.#onChange(false);
   }
 
-  #isExcused({ reason }: Failure, sentAt: number, { wasWarmingUp, isStarting }: ColdSigns): boolean {
-    // Requests that time out side by side saw one slow moment, such as a cold start, and count as one.
-    if (reason === "timeout" && sentAt < this.#lastFailedAt) return true;
+  #isCold({ reason }: Failure, { wasWarmingUp, isStarting }: Caller): boolean {
     if (!((wasWarmingUp && reason === "timeout") || isStarting())) return false;
     this.#coldSince ??= performance.now();
     return performance.now() - this.#coldSince < LONGEST_COLD_START_MS;
   }
 
-  #fail(failure: Failure): void {
+  #fail(failure: Failure, caller: Caller, isProbe: boolean): void {
+    if (this.#isCold(failure, caller) || (!isProbe && this.#failedTurns.has(caller.turn))) return;
+    const place = this.#placeOf(caller.chat);
+    this.#failedChats[place < 0 ? Math.min(this.#failedChats.length, FAILURES_TO_OPEN) : place] =
+      caller.chat[0] ?? "";
+    this.#failedTurns.add(caller.turn);
+    // A server that replies, if with an error, costs that chat no wait.
+    if (place >= 0 && failure.reason === "server_error" && !isProbe) return;
+    this.#incident++;
+    this.#lastFailure = failure;
     const now = performance.now();
     if (this.#open && now < this.#probeAt) return;
     this.#failures++;
-    this.#lastFailure = failure;
-    this.#lastFailedAt = now;
     if (!this.#open) return;
     this.#probeAt =
       now + Math.min(FIRST_PAUSE_MS * 2 ** (this.#failures - FAILURES_TO_OPEN), LONGEST_PAUSE_MS);

@@ -7,7 +7,12 @@ const FIRST_BACKOFF_MS = 100;
 export function retryDelay(error: ProviderError, retries: number, remainingMs: number): number | undefined {
   if (retries >= MAX_RETRIES) return undefined;
   if (error.tokenBudget !== undefined) return 0;
-  if (!error.retryable) return undefined;
+  if (!error.retryable || isThrottle(error)) return undefined;
   const delay = error.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** retries * (1 - Math.random() / 4);
   return delay < remainingMs ? delay : undefined;
+}
+
+/** A throttle is the whole provider's concern, so the scheduler waits it out, and not each request. */
+export function isThrottle({ reason, retryable }: ProviderError): boolean {
+  return reason === "rate_limited" && retryable;
 }

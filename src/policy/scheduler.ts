@@ -1,84 +1,224 @@
-import { ProviderError } from "./provider-error";
+import type { Failure } from "../questions/reason";
+import { Capacity } from "./capacity";
+import { FairShares } from "./fair-shares";
+import { Pace } from "./pace";
+import type { ProviderError } from "./provider-error";
+import { isThrottle } from "./retry";
 import type { Scope } from "./scope";
 
 const MAX_WAITING_REQUESTS = 10_000;
+const OVERLOAD_LASTS_MS = 60_000;
 
-/** One call's requests. None may reject, and each must end soon after the call's scope stops. */
+export const QUEUE_FULL: Failure = {
+  reason: "over_budget",
+  message: `${MAX_WAITING_REQUESTS} requests are already waiting for this provider. Use decideEach() for bulk work, or raise its concurrency.`,
+};
+export const TOO_BUSY: Failure = {
+  reason: "timeout",
+  message:
+    "The provider is too busy to answer before the deadline. Ask less, or raise deadlineMs or its concurrency.",
+};
+
+export interface QueuedRequest {
+  readonly statements: number;
+  /** What its time grows with: its statements, and the window if it is the first to read that. */
+  readonly size: number;
+  /** Gives its failure, or "unsent". It never rejects, and ends soon after the call's scope stops. */
+  send(): Promise<ProviderError | "unsent" | undefined>;
+}
+
+/** One call's requests. */
 export interface Work {
-  readonly requests: readonly (() => Promise<void>)[];
+  readonly requests: readonly QueuedRequest[];
   /** Holds the call's deadline. */
   readonly scope: Scope;
+  /** From `chatMarks()`. */
+  readonly chat: readonly string[];
+  /** Later calls of a turn keep the place of its first, so that its window is still at hand in the model. */
+  readonly turn?: object;
   /** How many of them may be in flight at once. Default: as many as the provider takes. */
   readonly maxInFlight?: number;
 }
 
 interface WaitingCall extends Work {
-  readonly started: Promise<void>[];
+  readonly rank: number;
+  /** The next one last. */
+  readonly waiting: QueuedRequest[];
   inFlight: number;
-  onAllStarted(): void;
+  sentStatements: number;
+  /** A call that never stood behind another is given its chance, whatever the estimates say. */
+  hasQueued: boolean;
+  refusal?: Failure;
+  onEnd(): void;
 }
 
-/**
- * One provider's queue. It holds whole calls, each with its deadline, so that `run()` alone decides what is let
- * in, and `#next()` alone whose request goes when a slot is free: now, the oldest call's.
- */
+/** One provider's queue. It shares the provider among chats, and refuses at once what it could not finish in time. */
 export class Scheduler {
-  /** Read anew each time, since a reply may tell the provider how many slots its server has. */
-  readonly #concurrency: () => number;
-  readonly #calls = new Set<WaitingCall>();
+  readonly #capacity: Capacity;
+  readonly #pace = new Pace();
+  readonly #shares = new FairShares();
+  readonly #rankOfTurn = new WeakMap<object, number>();
+  /** By rank. Those with nothing left to send are swept out later. */
+  #calls: WaitingCall[] = [];
   #waiting = 0;
   #inFlight = 0;
+  #changesSinceSweep = 0;
+  #overloadedUntil = 0;
+  #pauseTimer: ReturnType<typeof setTimeout> | undefined;
+  #lastOverrunBy: string | undefined;
 
   constructor(concurrency: () => number) {
-    this.#concurrency = concurrency;
+    this.#capacity = new Capacity(concurrency);
   }
 
-  /** Ends when the requests have. Those that still wait when the scope stops are never started. A full queue throws. */
-  async run(work: Work): Promise<void> {
-    if (this.#waiting >= MAX_WAITING_REQUESTS)
-      throw new ProviderError(
-        "over_budget",
-        `${MAX_WAITING_REQUESTS} requests are already waiting for this provider. Ask less, or raise its concurrency.`,
-      );
-    const call: WaitingCall = { ...work, started: [], inFlight: 0, onAllStarted: () => {} };
-    this.#waiting += work.requests.length;
-    const enqueue = (resolve: () => void): void => {
-      call.onAllStarted = resolve;
-      this.#calls.add(call);
-      this.#fillSlots();
-    };
-    await work.scope.run(() => new Promise<void>(enqueue)).catch(() => {});
-    this.#calls.delete(call);
-    this.#waiting -= work.requests.length - call.started.length;
-    await Promise.all(call.started);
+  /** Ends when the requests that were sent have. Gives the reason why any others were not. */
+  async run(work: Work): Promise<Failure | undefined> {
+    const { requests, scope, chat, turn = work } = work;
+    const statements = requests.reduce((sum, request) => sum + request.statements, 0);
+    const claim = this.#shares.claim(chat, statements, performance.now() < this.#overloadedUntil);
+    const rank = this.#rankOfTurn.get(turn) ?? claim.rank;
+    this.#rankOfTurn.set(turn, rank);
+    const counts = { inFlight: 0, sentStatements: 0, hasQueued: false };
+    const call: WaitingCall = { ...work, ...counts, rank, waiting: requests.toReversed(), onEnd: () => {} };
+    const ended = new Promise<void>((resolve) => {
+      call.onEnd = resolve;
+    });
+    await scope
+      .run(() => {
+        this.#admit(call);
+        return ended;
+      })
+      .catch(() => this.#refuse(call, scope.failure as Failure));
+    await ended;
+    claim.close(call.sentStatements);
+    if (this.#waiting === 0) this.#goIdle();
+    return call.refusal;
   }
 
-  #next(): WaitingCall | undefined {
-    for (const call of this.#calls)
-      if (!call.scope.failure && call.inFlight < (call.maxInFlight || Infinity)) return call;
-    return undefined;
+  #admit(call: WaitingCall): void {
+    this.#waiting += call.waiting.length;
+    this.#insert(call);
+    this.#fillSlots();
+    call.hasQueued = call.sentStatements === 0;
+    // The overflow is taken from the end, so a chat that fills the queue loses its own requests.
+    for (
+      let last = this.#calls.at(-1);
+      last && this.#waiting > MAX_WAITING_REQUESTS;
+      last = this.#calls.at(-1)
+    ) {
+      this.#refuse(last, QUEUE_FULL, this.#waiting - MAX_WAITING_REQUESTS);
+      if (last.waiting.length === 0) this.#calls.pop();
+    }
+    if (call.waiting.length > 0) this.#sweepSoon();
+  }
+
+  #insert(call: WaitingCall): void {
+    this.#calls.splice(this.#calls.findLastIndex(({ rank }) => rank <= call.rank) + 1, 0, call);
+  }
+
+  /** Takes a call's last `count` requests out of the queue. */
+  #refuse(call: WaitingCall, failure: Failure, count = call.waiting.length): void {
+    const { length } = call.waiting.splice(0, count);
+    this.#waiting -= length;
+    if (length > 0) call.refusal ??= failure;
+    if (failure === TOO_BUSY || failure === QUEUE_FULL)
+      this.#overloadedUntil = performance.now() + OVERLOAD_LASTS_MS;
+    if (call.waiting.length + call.inFlight === 0) call.onEnd();
+  }
+
+  /** A sweep walks the whole queue, so a long queue gets one only now and then. */
+  #sweepSoon(): void {
+    if (++this.#changesSinceSweep > this.#calls.length / 32) this.#sweep();
+  }
+
+  /** Refuses each call whose next request, at the usual pace, would end after its deadline. */
+  #sweep(): void {
+    const { limit, pausedMs, throttle, isShutOut } = this.#capacity;
+    let aheadMs = 0;
+    this.#changesSinceSweep = 0;
+    for (const call of this.#calls) {
+      const next = call.waiting.at(-1);
+      if (!next) continue;
+      const { remainingMs } = call.scope;
+      const nextMs = this.#pace.usualMs(next.size);
+      if (throttle && pausedMs > 0 && (isShutOut || pausedMs >= remainingMs)) this.#refuse(call, throttle);
+      else if (call.hasQueued && pausedMs + aheadMs / limit + nextMs > remainingMs)
+        this.#refuse(call, TOO_BUSY);
+      else {
+        const restMs =
+          (call.waiting.length - 1) * this.#pace.usualMs((call.waiting[0] as QueuedRequest).size);
+        aheadMs += Math.min(nextMs + restMs, remainingMs);
+      }
+    }
+    this.#calls = this.#calls.filter(({ waiting }) => waiting.length > 0);
   }
 
   #fillSlots(): void {
-    for (let call = this.#next(); call && this.#inFlight < this.#concurrency(); call = this.#next())
-      this.#start(call);
+    const { limit, pausedMs } = this.#capacity;
+    if (pausedMs > 0) return void this.#resumeAfter(pausedMs);
+    for (let at = 0; at < this.#calls.length && this.#inFlight < limit; ) {
+      const call = this.#calls[at] as WaitingCall;
+      const next = call.waiting.at(-1);
+      if (!next) this.#calls.splice(at, 1);
+      else if (call.scope.failure || call.inFlight >= (call.maxInFlight || limit)) at++;
+      else if (this.#isTooLate(call, next)) this.#refuse(call, TOO_BUSY);
+      else void this.#send(call, next);
+    }
   }
 
-  #start(call: WaitingCall): void {
-    const { requests, started } = call;
+  #isTooLate({ hasQueued, waiting, scope }: WaitingCall, { size }: QueuedRequest): boolean {
+    return (hasQueued || this.#waiting > waiting.length) && this.#pace.safeMs(size) > scope.remainingMs;
+  }
+
+  #resumeAfter(ms: number): void {
+    this.#pauseTimer ??= setTimeout(() => {
+      this.#pauseTimer = undefined;
+      this.#fillSlots();
+    }, ms);
+  }
+
+  #goIdle(): void {
+    clearTimeout(this.#pauseTimer);
+    this.#pauseTimer = undefined;
+    this.#calls = [];
+  }
+
+  async #send(call: WaitingCall, request: QueuedRequest): Promise<void> {
+    const { incident } = this.#capacity;
+    const startedAt = performance.now();
+    call.waiting.pop();
+    call.inFlight++;
+    call.sentStatements += request.statements;
     this.#waiting--;
     this.#inFlight++;
-    call.inFlight++;
-    const request = Promise.resolve()
-      .then(requests[started.length])
-      .finally(() => {
-        this.#inFlight--;
-        // A call that is held to a share goes to the back, or a few long ones would keep every slot.
-        if (call.inFlight-- === call.maxInFlight && this.#calls.delete(call)) this.#calls.add(call);
-        this.#fillSlots();
-      });
-    if (started.push(request) < requests.length) return;
-    this.#calls.delete(call);
-    call.onAllStarted();
+    this.#shares.sent(request.statements);
+    const failure = await Promise.resolve().then(request.send);
+    if (failure === undefined) {
+      this.#pace.record(request.size, performance.now() - startedAt);
+      this.#capacity.answered();
+    } else if (failure !== "unsent") this.#learnFrom(failure, call, request, incident);
+    call.inFlight--;
+    this.#inFlight--;
+    if (call.waiting.length + call.inFlight === 0) call.onEnd();
+    this.#fillSlots();
+    this.#sweepSoon();
+  }
+
+  #learnFrom(failure: ProviderError, call: WaitingCall, request: QueuedRequest, incident: number): void {
+    const inFlight = this.#inFlight;
+    if (failure.reason === "timeout" && inFlight > 1 && this.#pace.isSlowedDown(request.size)) {
+      // Only a second chat shows that the cause is not one chat's text or deadline.
+      const isSecondChat = this.#lastOverrunBy !== undefined && !call.chat.includes(this.#lastOverrunBy);
+      if (isSecondChat) this.#capacity.overran(incident, inFlight);
+      this.#lastOverrunBy = call.chat[0];
+    }
+    if (!isThrottle(failure)) return;
+    this.#capacity.throttled(incident, inFlight, failure);
+    if (call.scope.failure) return;
+    call.sentStatements -= request.statements;
+    call.waiting.push(request);
+    this.#waiting++;
+    if (!this.#calls.includes(call)) this.#insert(call);
+    this.#sweep();
   }
 }

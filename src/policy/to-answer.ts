@@ -1,5 +1,6 @@
 import { type Answer, type Answered, type Basis, unanswered } from "../questions/answer";
 import {
+  byName,
   type ChoiceQuestion,
   outcomesOf,
   type Question,
@@ -20,7 +21,8 @@ export interface Reading {
   readonly binary?: boolean;
 }
 
-export interface AnswerRules extends Pick<Answered, "provider" | "timeMs" | "tokens"> {
+export interface AnswerRules
+  extends Pick<Answered, "provider" | "model" | "truncated" | "timeMs" | "tokens"> {
   readonly threshold: number;
   readonly profile: CalibrationProfile | undefined;
 }
@@ -65,16 +67,14 @@ function toOutcomeAnswer(
   const fit = reading.binary || question.kind === "score" ? undefined : rules.profile?.choice;
   const values = fit ? calibrateChoice(raw, outcomes, fit) : raw;
   const best = outcomes[values.indexOf(Math.max(...values))] as string;
-  const byName = (numbers: readonly number[]): Record<string, number> =>
-    Object.fromEntries(outcomes.map((name, index) => [name, numbers[index] as number]));
-  const common = { ...answered(reading, rules, Boolean(fit)), probabilities: byName(values) };
-  if (question.kind === "choice") return { ...common, choice: best, rawProbabilities: byName(raw) };
+  const common = { ...answered(reading, rules, Boolean(fit)), probabilities: byName(outcomes, values) };
+  if (question.kind === "choice") return { ...common, choice: best, rawProbabilities: byName(outcomes, raw) };
   return { ...common, level: best, score: sum(values.map((p, level) => p * level)) };
 }
 
 function answered(
   reading: Reading,
-  { provider, timeMs, tokens }: AnswerRules,
+  { provider, model, truncated, timeMs, tokens }: AnswerRules,
   calibrated: boolean,
 ): Answered {
   const uncalibrated: Basis = reading.binary ? "binary" : "raw";
@@ -82,6 +82,8 @@ function answered(
     status: "answered",
     basis: calibrated ? "calibrated" : uncalibrated,
     provider,
+    ...(model !== undefined && { model }),
+    ...(truncated && { truncated }),
     timeMs,
     ...(tokens !== undefined && { tokens }),
   };

@@ -1,4 +1,5 @@
 import type { CalibrationProfile } from "../policy/calibration";
+import type { Phase } from "../policy/deferring";
 import type { Reading } from "../policy/to-answer";
 import type { Question } from "../questions/question";
 import type { Failure } from "../questions/reason";
@@ -24,8 +25,8 @@ export interface ProviderSettings {
    * longer wordings and numbered lists. Default: true if `batchSize` is 1.
    */
   readonly briefStatements: boolean;
-  /** The cap on a whole call or turn, where the host sets none. */
-  readonly deadlineMs?: number;
+  /** The cap on a whole call or turn, where the host sets none. Default: 120,000, or 600,000 if the model thinks. */
+  readonly deadlineMs: number;
   readonly profile?: CalibrationProfile;
   /** Whether the model runs on this computer. Default: false. */
   readonly local: boolean;
@@ -79,12 +80,16 @@ export interface ProviderRequest extends ProviderContext {
   readonly questions: readonly Question[];
   /** Whether this is the fixed sample of `client.test()`. */
   readonly isTest: boolean;
+  /** "beforeReply" if the chat's reply waits for these answers. */
+  readonly phase: Phase | undefined;
   /** Hands in one result early, so that it is kept even if the request then fails or runs out of time. */
   settle(index: number, result: ProviderResult): void;
   /** Adds time for work that is not a statement's own, such as reading the window on a slow CPU. */
   extendTimeLimit(ms: number): void;
   /** Reports tokens and cost. Several reports add up. */
   addUsage(usage: Usage): void;
+  /** Names the model that answered, where the server says so. Default: the provider's `model`. */
+  reportModel(name: string): void;
   /** Shows a raw reply to the host's `debug` function. */
   debug(reply: unknown): void;
 }

@@ -55,6 +55,10 @@ export interface ProviderDefinition extends ProviderMethods {
   readonly settings?: Partial<ProviderSettings> | (() => Partial<ProviderSettings>);
 }
 
+const TIME_LIMIT_MS = 4_000;
+/** A default deadline leaves a lone turn the whole time limit for nearly all its statements. */
+const STATEMENTS_IN_DEADLINE = 30;
+
 const definitionSchema = z.object({ id: textSchema, answer: functionSchema() });
 const METHODS = Object.keys({
   answer: 0,
@@ -135,17 +139,21 @@ function methodsOf(definition: ProviderMethods): ProviderMethods {
   return Object.fromEntries(methods);
 }
 
-function resolveSettings(declared: Partial<ProviderSettings>, overrides: ProviderOptions): ProviderSettings {
+export function resolveSettings(
+  declared: Partial<ProviderSettings>,
+  overrides: ProviderOptions = {},
+): ProviderSettings {
   const profile = overrides.profile === null ? undefined : (overrides.profile ?? declared.profile);
-  const timeLimitMs = overrides.timeLimitMs ?? declared.timeLimitMs ?? 4_000;
+  const timeLimitMs = overrides.timeLimitMs ?? declared.timeLimitMs ?? TIME_LIMIT_MS;
+  const leastMs = declared.thinks ? THINKING_TIME_LIMIT_MS : 0;
   return {
     threshold: overrides.threshold ?? (profile?.yesNo ? undefined : declared.threshold) ?? 0.5,
-    timeLimitMs: declared.thinks ? Math.max(timeLimitMs, THINKING_TIME_LIMIT_MS) : timeLimitMs,
+    timeLimitMs: Math.max(timeLimitMs, leastMs),
     tokenBudget: overrides.tokenBudget ?? declared.tokenBudget ?? 3_500,
     concurrency: overrides.concurrency ?? declared.concurrency ?? 1,
     batchSize: declared.batchSize ?? 255,
     briefStatements: declared.briefStatements ?? declared.batchSize === 1,
-    deadlineMs: declared.deadlineMs,
+    deadlineMs: declared.deadlineMs ?? STATEMENTS_IN_DEADLINE * Math.max(TIME_LIMIT_MS, leastMs),
     profile,
     local: declared.local ?? false,
     runtime: declared.runtime,

@@ -13,6 +13,12 @@ export interface Answered {
   readonly basis: Basis;
   /** The id of the provider that answered. */
   readonly provider: string;
+  /** The model that answered, as its server names it. An alias such as `jev-latest` shows what it stands for. */
+  readonly model?: string;
+  /** Set if the window did not fit, so that the model read only its end. */
+  readonly truncated?: true;
+  /** Set on a chain's close call that the next provider did not answer. It is not cached. */
+  readonly provisional?: true;
   /** How long the request that carried the question took, without queueing and loading. */
   readonly timeMs: number;
   /** The question's share of the tokens that its request read anew, where the provider reports them. */
@@ -50,6 +56,9 @@ export interface Unanswered extends Failure {
   readonly yes: boolean;
   /** The id of the provider that was asked, if there was one. */
   readonly provider?: string;
+  readonly model?: undefined;
+  readonly truncated?: undefined;
+  readonly provisional?: undefined;
   readonly basis?: undefined;
   readonly probability?: undefined;
   readonly threshold?: undefined;

@@ -41,7 +41,11 @@ export function outcomesOf(question: ChoiceQuestion | ScoreQuestion): readonly s
   return question.kind === "choice" ? question.options.map(({ name }) => name) : question.levels;
 }
 
-/** How many times a request gets the time limit for carrying this question. */
-export function statementCount(question: Question): number {
-  return question.kind === "yesNo" ? 1 : outcomesOf(question).length;
+/** How many times a request gets the time limit for carrying these questions. */
+export function statementCount(questions: readonly Question[]): number {
+  return questions.reduce((count, one) => count + (one.kind === "yesNo" ? 1 : outcomesOf(one).length), 0);
+}
+
+export function byName(outcomes: readonly string[], values: readonly number[]): Record<string, number> {
+  return Object.fromEntries(outcomes.map((name, index) => [name, values[index] ?? 0]));
 }

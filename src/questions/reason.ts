@@ -4,6 +4,7 @@ export const REASONS = [
   "cancelled",
   "over_budget",
   "too_large",
+  "empty_window",
   "deferred",
   "unauthorized",
   "no_credit",

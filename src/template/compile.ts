@@ -5,7 +5,7 @@ import { parseOptions } from "../validation/parse";
 import { type Diagnostic, Diagnostics } from "./diagnostic";
 import { limitError, MAX_TEMPLATE_LENGTH } from "./limits";
 import { parse } from "./parse";
-import type { Delimiters, Node } from "./syntax";
+import type { Delimiters, Dialect, Node } from "./syntax";
 
 export const NODES: unique symbol = Symbol.for("yeanay.template");
 
@@ -22,20 +22,23 @@ export interface Template {
 export interface CompileOptions {
   /** Which spelling is read: `{{ }}` ("braces"), `<< >>` ("angles") or "both". Default: "both". */
   delimiters?: Delimiters;
+  /** Whose meaning macros such as `random`, `trim` and `date` have. Default: "marinara". */
+  dialect?: Dialect | null;
 }
 
 export const delimitersSchema = z.optional(z.enum(["both", "braces", "angles"]));
-const optionsSchema = z.strictObject({ delimiters: delimitersSchema });
+export const dialectSchema = z.nullish(z.enum(["marinara", "sillytavern"]));
+const optionsSchema = z.strictObject({ delimiters: delimitersSchema, dialect: dialectSchema });
 
 /** Parses a template once. Malformed text gives diagnostics; only a template past a limit throws. */
 export function compile(text: string, options: CompileOptions = {}): Template {
   if (typeof text !== "string") throw optionError("template", "expected a string");
-  const { delimiters = "both" } = parseOptions(optionsSchema, options);
+  const { delimiters = "both", dialect } = parseOptions(optionsSchema, options);
   // A byte order mark would hide the start of the first line.
   const source = text.replace(/^\uFEFF/, "");
   if (source.length > MAX_TEMPLATE_LENGTH) throw limitError("size", MAX_TEMPLATE_LENGTH, "characters");
   const diagnostics = new Diagnostics(source);
-  const nodes = parse(source, delimiters, diagnostics);
+  const nodes = parse(source, delimiters, dialect ?? "marinara", diagnostics);
   return { source, diagnostics: diagnostics.list(), [NODES]: nodes };
 }
 

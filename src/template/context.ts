@@ -1,6 +1,7 @@
-import type { Node } from "./syntax";
+import type { Clock } from "./macros/clock";
+import type { Dialect, MediaGate, Node } from "./syntax";
 
-/** A character and their card. Card fields are templates themselves. Other fields are ignored. */
+/** A character and their card, as `readCard()` gives it. Card fields are templates. Other fields are ignored. */
 export interface Character {
   readonly name: string;
   readonly description?: string | null;
@@ -9,6 +10,26 @@ export interface Character {
   readonly appearance?: string | null;
   readonly scenario?: string | null;
   readonly example?: string | null;
+  /** Takes the place of a SillyTavern preset's main prompt. */
+  readonly systemPrompt?: string | null;
+  readonly postHistoryInstructions?: string | null;
+  /** SillyTavern's character's note, which stands a few messages before the end of the chat. */
+  readonly note?: string | null;
+  readonly noteDepth?: number | null;
+  readonly noteRole?: string | null;
+  readonly creatorNotes?: string | null;
+  /** Its opening messages. A turn renders each in the card's dialect. */
+  readonly greetings?: readonly string[] | null;
+  /** Whose macros the card's fields use. Default: the turn's. */
+  readonly dialect?: Dialect | null;
+  /** Your own id. A lorebook's filter knows a character by this, `name`, `fullName` or `avatar`. */
+  readonly id?: string | number | null;
+  /** The card's name, where `name` is its nickname. */
+  readonly fullName?: string | null;
+  /** The name of the card's file, by which SillyTavern knows it. */
+  readonly avatar?: string | null;
+  /** For a lorebook's filters. */
+  readonly tags?: readonly string[] | null;
 }
 
 /** A value in a template. It is always text there, and never expanded further. */
@@ -16,9 +37,17 @@ export type MacroValue = string | number | boolean;
 
 /**
  * A host's macro. A function is given the arguments of `{{name::a::b}}` or `{{name:a}}`; if it throws or returns
- * nothing, the macro stays as written.
+ * nothing, the macro stays as written. What the one called `include` returns is a template.
  */
 export type Macro = MacroValue | ((...args: string[]) => MacroValue | undefined);
+
+/** What macros may know of the messages. */
+export interface ChatFacts {
+  readonly length: number;
+  /** The text of the newest visible message, or of the newest with this role. */
+  newest(role?: "user" | "assistant"): string;
+  has(media: MediaGate): boolean;
+}
 
 /** What a template can read, apart from variables and decisions. */
 export interface TemplateContext {
@@ -29,25 +58,29 @@ export interface TemplateContext {
   readonly persona: string;
   readonly model: string;
   readonly chatId: string;
-  readonly input: string;
+  readonly generation: string;
+  readonly chat: ChatFacts;
   /** By lower-case name. */
   readonly macros: ReadonlyMap<string, Macro>;
-  /** Parses a card field. */
-  parse(source: string): readonly Node[];
+  /** A preset's own values, which win over variables. */
+  readonly values?: ReadonlyMap<string, readonly Node[]>;
+  input(): string;
+  random(): number;
+  clock(): Clock;
+  /** Parses a card field or an included text. */
+  parse(source: string, dialect?: Dialect): readonly Node[];
 }
 
-/** Whose macros are being expanded, and inside how many card fields. */
+/** Whose macros are being expanded, inside how many card fields, and inside which included texts. */
 export interface Frame {
   readonly character: Character;
   readonly depth: number;
+  readonly includes?: readonly string[];
 }
-
-const CARD_FIELDS = new Set(["description", "personality", "backstory", "appearance", "scenario", "example"]);
-const MAX_CARD_DEPTH = 4;
 
 const namesOf = (characters: readonly Character[]): string => characters.map(({ name }) => name).join(", ");
 
-type TextMacro = (context: TemplateContext, character: Character) => string;
+type TextMacro = (context: TemplateContext, character: Character, dialect: Dialect) => string;
 
 /** The built-in macros that are plain text, by lower-case name. */
 export const TEXT_MACROS: ReadonlyMap<string, TextMacro> = new Map<string, TextMacro>([
@@ -56,8 +89,12 @@ export const TEXT_MACROS: ReadonlyMap<string, TextMacro> = new Map<string, TextM
   ["user", ({ user }) => user],
   ["username", ({ user }) => user],
   ["characters", ({ characters }) => namesOf(characters)],
-  ["group", ({ characters }, character) => namesOf(characters.filter((other) => other !== character))],
-  ["input", ({ input }) => input],
+  [
+    "group",
+    ({ characters }, character, dialect) =>
+      namesOf(characters.filter((other) => other !== character || dialect === "sillytavern")),
+  ],
+  ["input", ({ input }) => input()],
   ["model", ({ model }) => model],
   ["chatid", ({ chatId }) => chatId],
   ["newline", () => "\n"],
@@ -65,30 +102,11 @@ export const TEXT_MACROS: ReadonlyMap<string, TextMacro> = new Map<string, TextM
   ["trim", () => ""],
 ]);
 
-export function isCharacterMacro(key: string): boolean {
-  return key === "char" || key === "charname" || CARD_FIELDS.has(key);
-}
-
-function isCardField(key: string): boolean {
-  return CARD_FIELDS.has(key) || key === "persona";
-}
-
-export function isBuiltIn(key: string): boolean {
-  return TEXT_MACROS.has(key) || isCardField(key);
-}
-
-/** The parsed card field that `key` names, if it names one. Too deep inside other fields, it is empty. */
-export function cardField(key: string, context: TemplateContext, frame: Frame): readonly Node[] | undefined {
-  if (!isCardField(key)) return undefined;
-  const source = key === "persona" ? context.persona : frame.character[key as keyof Character];
-  return source && frame.depth < MAX_CARD_DEPTH ? context.parse(source) : [];
-}
-
-export function deeper({ character, depth }: Frame): Frame {
-  return { character, depth: depth + 1 };
+export function deeper(frame: Frame): Frame {
+  return { ...frame, depth: frame.depth + 1 };
 }
 
 /** The frames that a group block is rendered in: one for each character, if there are two or more. */
 export function groupFrames({ characters }: TemplateContext, frame: Frame): Frame[] {
-  return characters.length < 2 ? [frame] : characters.map((character) => ({ character, depth: frame.depth }));
+  return characters.length < 2 ? [frame] : characters.map((character) => ({ ...frame, character }));
 }

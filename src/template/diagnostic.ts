@@ -16,6 +16,8 @@ export type DiagnosticCode =
   | "empty_statement"
   | "unquoted_statement"
   | "ignored_modifier"
+  | "media_not_sent"
+  | "unknown_macro"
   | "question"
   | "instruction"
   | "mood"

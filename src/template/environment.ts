@@ -14,9 +14,16 @@ export interface Variables {
 /** All that can differ between two renders of one template in one context. */
 export interface Environment<Wait = never> {
   readonly variables: Variables;
+  /** The preset's values that have been rendered so far, each once. */
+  readonly values?: ReadonlyMap<string, string>;
+  /** Runs what may give another result each time: a host's function, or a throw of dice. */
   call(macro: HostFunction, args: string[], key: string): string | undefined;
   /** The value so far, or something that the renderer's caller must wait for first. */
   decide(kind: StatementKind, statement: string): DecisionValue | { readonly wait: Wait };
+  /** Told of each variable that is set outright, and not added to. */
+  onAssign?(name: string): void;
+  /** Told of each macro that stays as written. */
+  onUnknown?(name: string): void;
   /** Told of each branch whose condition was tested, and of each `else` that was taken. */
   trace?(branch: Branch, taken: boolean): void;
 }

@@ -1,7 +1,6 @@
-import type { Frame, TemplateContext } from "./context";
+import type { Frame } from "./context";
 import type { Environment } from "./environment";
-import type { Meter } from "./limits";
-import { dynamicMacro } from "./macros";
+import { dynamicMacro, type MacroScope } from "./macros/dynamic";
 import type { Condition, Decision, Node, Operand, Test, Word } from "./syntax";
 import { collapse, compare, isTruthy } from "./values";
 
@@ -13,11 +12,9 @@ export function finish<T>(steps: Steps<never, T>): T {
 }
 
 /** What a condition needs of the `Renderer`, since its operands may hold macros. */
-interface TextRenderer<Wait> {
-  readonly context: TemplateContext;
+interface TextRenderer<Wait> extends MacroScope {
   readonly environment: Environment<Wait>;
-  readonly meter: Meter;
-  text(nodes: readonly Node[], frame: Frame): Steps<Wait, string>;
+  operand(nodes: readonly Node[], frame: Frame): Steps<Wait, string>;
   statement(nodes: readonly Node[], frame: Frame): string;
 }
 
@@ -52,7 +49,9 @@ function* test<Wait>(
   subjects?: Subjects,
 ): Steps<Wait, boolean> {
   const named =
-    shorthand && comparison?.right.type === "word" ? lookUp(comparison.right, renderer) : undefined;
+    shorthand && comparison?.right.type === "word"
+      ? yield* lookUp(comparison.right, renderer, frame)
+      : undefined;
   if (named !== undefined) return isTruthy(named);
   const a = subjects?.has(left) ? subjects.get(left) : yield* read(left, comparison?.right, renderer, frame);
   subjects?.set(left, a);
@@ -62,7 +61,8 @@ function* test<Wait>(
   const { operator, right } = comparison;
   const b = yield* read(right, left, renderer, frame);
   if (b === undefined) return false;
-  renderer.meter.spendOn(a);
+  renderer.meter.spendOnComparing(a);
+  renderer.meter.spendOnComparing(b);
   return isChoice(left) || isChoice(right)
     ? compare(collapse(a), operator, collapse(b))
     : compare(a, operator, b);
@@ -75,10 +75,12 @@ function* read<Wait>(
   frame: Frame,
 ): Steps<Wait, string | undefined> {
   if (operand.type === "unset") return undefined;
-  if (operand.type === "word") return lookUp(operand, renderer) ?? operand.text;
+  if (operand.type === "word") return (yield* lookUp(operand, renderer, frame)) ?? operand.text;
   if (operand.type === "text") {
     const isOption = operand.literal && other && isChoice(other);
-    return isOption ? renderer.statement(operand.nodes, frame) : yield* renderer.text(operand.nodes, frame);
+    return isOption
+      ? renderer.statement(operand.nodes, frame)
+      : yield* renderer.operand(operand.nodes, frame);
   }
   const statement = renderer.statement(operand.statement, frame);
   for (;;) {
@@ -89,14 +91,18 @@ function* read<Wait>(
 }
 
 /** The value of the macro or variable that a bare word names, if it names one. */
-export function lookUp(
+export function* lookUp<Wait>(
   { macro, text }: Word,
-  { context, environment, meter }: TextRenderer<unknown>,
-): string | undefined {
+  renderer: TextRenderer<Wait>,
+  frame: Frame,
+): Steps<Wait, string | undefined> {
+  const { context, environment, meter } = renderer;
+  if (macro.args.length === 0 && context.values?.has(macro.name))
+    return yield* renderer.operand([macro], frame);
   const args = macro.args.map((nodes) => nodes.join(""));
   const value =
-    dynamicMacro(macro, args, context, environment, meter) ??
+    dynamicMacro(macro, args, renderer, frame) ??
     (args.length > 0 ? environment.variables.get(text) : undefined);
-  meter.spendOn(value ?? text);
+  meter.spendOnComparing(value ?? text);
   return value;
 }

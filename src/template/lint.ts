@@ -1,8 +1,16 @@
+import * as z from "zod/mini";
+import { parseOptions } from "../validation/parse";
 import { type CompileOptions, compile, isTemplate, NODES, type Template } from "./compile";
 import { byPlace, type Diagnostic, type DiagnosticCode, Diagnostics } from "./diagnostic";
-import type { Block, Condition, Decision, Node, Operand, StatementKind, Test } from "./syntax";
+import { isBuiltIn, unknownMacro } from "./macros/names";
+import type { Block, Condition, Decision, MacroNode, Node, Operand, StatementKind, Test } from "./syntax";
 import { collapse } from "./values";
 import { concernsSafety, NAME, wordingFaults } from "./wording";
+
+export interface LintOptions extends CompileOptions {
+  /** The variables and macros that you pass to the turn, or that another template sets. Default: none. */
+  names?: readonly string[];
+}
 
 const SAFETY =
   "Consent, content warnings and safety rules must not depend on a decision, which can be wrong or missing. Move them out of this block.";
@@ -15,9 +23,11 @@ const NO_OPTIONS =
  * A template's diagnostics, and advice on its decisions: wording that models answer badly, safety text behind a
  * decision, and blocks with no default. The wording rules know English only.
  */
-export function lint(template: string | Template, options?: CompileOptions): Diagnostic[] {
-  const compiled = isTemplate(template) ? template : compile(template, options);
-  return [...compiled.diagnostics, ...new Linter(compiled.source).run(compiled[NODES])].sort(byPlace);
+export function lint(template: string | Template, options: LintOptions = {}): Diagnostic[] {
+  const { names, ...compiling } = options;
+  const known = parseOptions(z.optional(z.array(z.string())), names, "names") ?? [];
+  const compiled = isTemplate(template) ? template : compile(template, compiling);
+  return [...compiled.diagnostics, ...new Linter(compiled.source, known).run(compiled[NODES])].sort(byPlace);
 }
 
 class Linter {
@@ -27,7 +37,13 @@ class Linter {
   /** By subject: where it first stands, until it is given an option. */
   readonly #choices = new Map<string, number | "has options">();
 
-  constructor(source: string) {
+  /** In lower case. */
+  readonly #names: Set<string>;
+  /** The first use of each macro that is not built in. */
+  readonly #unknown = new Map<string, MacroNode>();
+
+  constructor(source: string, names: readonly string[]) {
+    this.#names = new Set(names.map((name) => name.toLowerCase()));
     this.#diagnostics = new Diagnostics(source);
   }
 
@@ -36,6 +52,8 @@ class Linter {
     for (const offset of this.#choices.values())
       if (offset !== "has options") this.#warn("no_options", offset, NO_OPTIONS);
     for (const offset of this.#unsafe) this.#warn("safety", offset, SAFETY);
+    for (const [key, { name, offset }] of this.#unknown)
+      if (!this.#names.has(key)) this.#warn("unknown_macro", offset, unknownMacro(name));
     return this.#diagnostics.list();
   }
 
@@ -44,8 +62,17 @@ class Linter {
     for (const node of nodes) {
       if (typeof node === "string") this.#checkSafety(node, gate);
       else if (node.type === "block") this.#block(node, gate);
-      else this.#walk(node.type === "group" ? node.body : node.args.flat(), gate);
+      else if (node.type === "group") this.#walk(node.body, gate);
+      else this.#macro(node, gate);
     }
+  }
+
+  #macro(macro: MacroNode, gate: number | undefined): void {
+    const [name] = macro.args[0] ?? [];
+    if (/^(?:set|add|addnum|inc|dec)var$/.test(macro.key) && typeof name === "string")
+      this.#names.add(name.trim().toLowerCase());
+    if (!this.#unknown.has(macro.key) && !isBuiltIn(macro)) this.#unknown.set(macro.key, macro);
+    this.#walk(macro.args.flat(), gate);
   }
 
   #block({ branches }: Block, outerGate: number | undefined): void {

@@ -17,7 +17,9 @@ export function pairTokens(tokens: readonly Token[], report: Report): Token[] {
   const pairing = new Pairing(report);
   for (const token of tokens) pairing.add(token);
   const kept = pairing.finish();
-  return tokens.filter((token) => token.type === "macro" || token.type === "comment" || kept.has(token));
+  return tokens.filter(
+    (token) => token.type === "macro" || token.type === "comment" || token.type === "raw" || kept.has(token),
+  );
 }
 
 class Pairing {
@@ -53,6 +55,15 @@ class Pairing {
         break;
       case "groupClose":
         this.#close(level.group, token);
+        break;
+      case "raw":
+        if (!token.isClosed)
+          this.#report(
+            "error",
+            "unclosed_block",
+            token.start,
+            "This #raw has no /raw, so all the rest is text.",
+          );
         break;
       case "unclosedTag":
         this.#report(

@@ -3,8 +3,9 @@ import { readOperand } from "./parse-operand";
 import { type ConditionSource, OPERATOR, Scanner } from "./scanner";
 import { type Condition, FALSE, type Operand, type Operator, type Test } from "./syntax";
 
-const OR = /\|\|/y;
-const AND = /&&/y;
+// The words count only after a closing quote or parenthesis, since a bare word runs on over them.
+const OR = /\|\||or(?=\s)/iy;
+const AND = /&&|and(?=\s)/iy;
 const NOT = /!(?!=)/y;
 const OPEN = /\(/y;
 const CLOSE = /\)/y;

@@ -1,15 +1,19 @@
-import { isBuiltIn, isCharacterMacro } from "./context";
+import { isCharacterMacro, isKeyword } from "./macros/names";
 import { readModifiers } from "./parse-modifiers";
 import type { Scanner } from "./scanner";
 import { macroNode, type Node, type Operand, type StatementKind, UNSET } from "./syntax";
 import { isBlank, toNumber } from "./values";
 
-const DECISION = /decision(_choice)?\s*:/iy;
+const DECISION = /[\p{Cf}@]*decision(_choice)?[\s\p{Cf}]*[:：﹕]/iuy;
 const VARIABLE = /var[:.]/iy;
 // Any word before a quoted text, or something like "decision" before any text.
 const UNKNOWN_PREFIX =
   /(?:[\w-]+(?: choice)?\s*:\s*(?=["'\u2018-\u201F])|de[cs]{1,2}i?[cst]{1,2}i?on[\w-]*\s*:(?!:))/iy;
-const QUOTED_NEXT = /:\s*(?=["'\u2018-\u201F])/y;
+/** In a bare word, which would else be true: a quoted text, or "decision" with more after it. */
+const STRAY_STATEMENT = /["\u201C-\u201F«»「」『』]|(?:^|\W)de[cs]{1,2}i?[cst]{1,2}i?on[\w-]*[^\w.-]/i;
+/** `decision="…"`, as in HTML. Two equals signs compare a variable of that name. */
+const ASSIGNED_STATEMENT = /decision(?:_choice)?\s*=\s*(?=["'\u2018-\u201F])/iy;
+const QUOTED_NEXT = /[:：]\s*(?=["'\u2018-\u201F])/y;
 const KEYWORD_ALIASES = new Map([
   ["character", "char"],
   ["speaker", "char"],
@@ -22,17 +26,28 @@ export function readOperand(scanner: Scanner, depth: number): Operand {
   const prefix = scanner.take(DECISION);
   if (prefix) return readDecision(scanner, prefix[1] ? "choice" : "yesNo", start, depth);
   if (scanner.take(VARIABLE))
-    return { type: "text", nodes: [macroNode("getvar", [readText(scanner, depth)])] };
-  if (scanner.take(UNKNOWN_PREFIX)) {
-    const message = 'This prefix is neither "decision:" nor "decision_choice:", so the test is false.';
-    scanner.state.diagnostics.add("error", "unknown_prefix", scanner.locate(start), message);
+    return {
+      type: "text",
+      nodes: [macroNode("getvar", scanner.state.dialect, scanner.locate(start), [readText(scanner, depth)])],
+    };
+  if (scanner.take(UNKNOWN_PREFIX) ?? scanner.take(ASSIGNED_STATEMENT)) {
     readText(scanner, depth);
     readModifiers(scanner, "yesNo", depth);
-    return UNSET;
+    return unknownPrefix(scanner, start);
   }
   const word = scanner.unquoted();
   if (!word) scanner.fail();
-  return toOperand(word, scanner, start, depth);
+  const bare = word
+    .replace(/\{\{.*\}\}|<<.*>>/s, "")
+    .normalize("NFKD")
+    .replace(/[\p{M}\p{Cf}]/gu, "");
+  return STRAY_STATEMENT.test(bare) ? unknownPrefix(scanner, start) : toOperand(word, scanner, start, depth);
+}
+
+function unknownPrefix(scanner: Scanner, start: number): Operand {
+  const message = 'This is neither decision:"…" nor decision_choice:"…", so the test is false.';
+  scanner.state.diagnostics.add("error", "unknown_prefix", scanner.locate(start), message);
+  return UNSET;
 }
 
 function readDescription(scanner: Scanner, depth: number): Node[] | undefined {
@@ -79,9 +94,9 @@ function toOperand(word: string, scanner: Scanner, start: number, depth: number)
     return { type: "text", nodes: [word], literal: true };
   const lowered = word.replace(/^@/, "").toLowerCase();
   const keyword = KEYWORD_ALIASES.get(lowered) ?? lowered;
-  if (isBuiltIn(keyword)) {
+  if (isKeyword(keyword)) {
     if (isCharacterMacro(keyword)) state.characterUses++;
-    return { type: "text", nodes: [macroNode(keyword)] };
+    return { type: "text", nodes: [macroNode(keyword, state.dialect, scanner.locate(start))] };
   }
   const nodes = state.parseText(word, scanner.locate(start), depth);
   if (nodes.some((node) => typeof node !== "string")) return { type: "text", nodes };
@@ -91,7 +106,10 @@ function toOperand(word: string, scanner: Scanner, start: number, depth: number)
     text: word,
     macro: macroNode(
       name,
+      state.dialect,
+      scanner.locate(start),
       args.map((text) => [text]),
+      /^[^:]*::?/.exec(word)?.[0],
     ),
   };
 }

@@ -1,22 +1,40 @@
-import { isCharacterMacro } from "./context";
+import { shortDigest } from "../hashing/short-digest";
 import type { Diagnostics } from "./diagnostic";
 import { checkNesting } from "./limits";
+import { isCharacterMacro } from "./macros/names";
 import { pairTokens } from "./pair";
 import { parseCondition } from "./parse-condition";
 import type { ParseState } from "./scanner";
-import { type Block, type Branch, type Delimiters, type MacroNode, macroNode, type Node } from "./syntax";
+import {
+  type Block,
+  type Branch,
+  type Delimiters,
+  type Dialect,
+  type MacroNode,
+  macroNode,
+  type Node,
+  splitNodes,
+} from "./syntax";
 import { matchAt, type Token, tokenize } from "./tokenize";
 
 const REST_OF_LINE = /[ \t]*(?:\r?\n|$)/y;
 const BLOCK_TAGS = new Set<Token["type"]>(["if", "elseIf", "else", "endIf"]);
 
-export function parse(source: string, delimiters: Delimiters, diagnostics: Diagnostics): Node[] {
+export function parse(
+  source: string,
+  delimiters: Delimiters,
+  dialect: Dialect,
+  diagnostics: Diagnostics,
+): Node[] {
+  let seed: string | undefined;
   const state: ParseState = {
     diagnostics,
     delimiters,
+    dialect,
+    seed: () => (seed ??= shortDigest(source)),
     characterUses: 0,
     parseText: (text, offset, depth) =>
-      /\{\{|<</.test(text) ? new Parser(text, state, () => offset).nodes(depth) : [text],
+      /\{\{|</.test(text) ? new Parser(text, state, () => offset).nodes(depth) : [text],
   };
   return new Parser(source, state, (offset) => offset).nodes(0);
 }
@@ -34,8 +52,9 @@ class Parser {
     this.#source = source;
     this.#state = state;
     this.#locate = locate;
-    this.#tokens = pairTokens(tokenize(source, state.delimiters), (severity, code, offset, message) =>
-      state.diagnostics.add(severity, code, locate(offset), message),
+    this.#tokens = pairTokens(
+      tokenize(source, state.delimiters, state.dialect),
+      (severity, code, offset, message) => state.diagnostics.add(severity, code, locate(offset), message),
     );
   }
 
@@ -45,11 +64,12 @@ class Parser {
     const nodes: Node[] = [];
     for (;;) {
       const token = this.#advance(nodes);
-      if (token?.type === "macro") nodes.push(this.#macro(token.name, [], this.#written(token), ""));
+      if (token?.type === "macro") nodes.push(this.#macro(token, [], this.#written(token), ""));
       else if (token?.type === "macroOpen") nodes.push(this.#macroWithArguments(token, depth + 1));
+      else if (token?.type === "raw") nodes.push(token.text);
       else if (token?.type === "if") nodes.push(this.#block(token, depth + 1));
       else if (token?.type === "groupOpen") this.#group(token, nodes, depth + 1);
-      else if (token?.type !== "comment") return nodes;
+      else if (token?.type !== "comment") return withRecasing(nodes, depth);
     }
   }
 
@@ -83,10 +103,12 @@ class Parser {
       : token;
   }
 
-  #macro(name: string, args: Node[][], open: string, close: string): MacroNode {
-    const macro = macroNode(name, args, open, close);
+  #macro({ name, start }: Token & { name: string }, args: Node[][], open: string, close: string): MacroNode {
+    const macro = macroNode(name, this.#state.dialect, this.#locate(start), args, open, close);
     if (isCharacterMacro(macro.key)) this.#state.characterUses++;
-    return macro;
+    return macro.key === "pick"
+      ? { ...macro, seed: `${this.#state.seed()} ${macro.offset} ${start}` }
+      : macro;
   }
 
   #macroWithArguments(token: Token & { name: string }, depth: number): MacroNode {
@@ -99,7 +121,7 @@ class Parser {
       body[body.length - 1] = tail.trimEnd();
       close = tail.slice(tail.trimEnd().length) + close;
     }
-    return this.#macro(token.name, splitArguments(body), open, close);
+    return this.#macro(token, splitNodes(body, "::"), open, close);
   }
 
   #block(first: Token, depth: number): Block {
@@ -137,18 +159,23 @@ class Parser {
   }
 }
 
-/** Splits at each written `::`, so that one inside a name or a value separates nothing. */
-function splitArguments(body: readonly Node[]): Node[][] {
-  let current: Node[] = [];
-  const args = [current];
-  for (const node of body) {
-    for (const [index, part] of (typeof node === "string" ? node.split("::") : [node]).entries()) {
-      if (index > 0) {
-        current = [];
-        args.push(current);
-      }
-      current.push(part);
-    }
+/** Makes one macro of each `uppercase` or `lowercase` and what lies before its end tag. */
+function withRecasing(nodes: Node[], depth: number): Node[] {
+  const keyOf = (node: Node | undefined): string =>
+    typeof node === "object" && node.type === "macro" && node.args.length === 0 ? node.key : "";
+  if (!nodes.some((node) => keyOf(node)[0] === "/")) return nodes;
+  const result: Node[] = [];
+  const open: number[] = [];
+  for (const node of nodes) {
+    const [key, at = -1] = [keyOf(node), open.at(-1)];
+    if (key === "uppercase" || key === "lowercase") checkNesting(depth + open.push(result.length));
+    if (at < 0 || key !== `/${keyOf(result[at])}`) result.push(node);
+    else
+      result[at] = {
+        ...(result[open.pop() as number] as MacroNode),
+        recases: true,
+        args: [result.splice(at + 1)],
+      };
   }
-  return args;
+  return result;
 }

@@ -1,8 +1,10 @@
 import type { ChoiceOption } from "../questions/question";
-import { cardField, deeper, type Frame, groupFrames, type TemplateContext } from "./context";
+import { type Frame, groupFrames, type TemplateContext } from "./context";
 import type { Place } from "./diagnostic";
 import type { Environment } from "./environment";
 import { evaluate, finish, isChoice, lookUp } from "./evaluate";
+import type { Meter } from "./limits";
+import { included, nestedTemplate } from "./macros/nested";
 import { Renderer } from "./render";
 import type {
   Block,
@@ -25,6 +27,8 @@ export interface Use {
   readonly option?: ChoiceOption;
   /** Whether other conditions decide if rendering gets this far. */
   readonly nested: boolean;
+  /** Set where its `media_within` finds none, so that this use has no need of the model. */
+  readonly lacksMedia?: boolean;
   readonly place?: Place;
 }
 
@@ -36,8 +40,13 @@ export function plan(
   sections: readonly (readonly Node[])[],
   context: TemplateContext,
   frozen: Environment,
+  meter?: Meter,
 ): Use[] {
-  return new Planner(context, frozen).plan(sections);
+  return new Planner(context, frozen, meter).plan(sections);
+}
+
+export function isWithoutMedia(media: Modifiers["media"], { chat }: TemplateContext): boolean {
+  return media?.within !== undefined && !chat.has({ ...media, within: media.within });
 }
 
 class Planner {
@@ -47,11 +56,11 @@ class Planner {
   readonly #probe: Renderer;
   #unknown = false;
 
-  constructor(context: TemplateContext, frozen: Environment) {
+  constructor(context: TemplateContext, frozen: Environment, meter: Meter | undefined) {
     const touch = (): undefined => {
       this.#unknown = true;
     };
-    this.#frozen = new Renderer(context, frozen, frozen);
+    this.#frozen = new Renderer(context, frozen, frozen, meter);
     const blind = { variables: { get: touch, set: touch }, call: touch, decide: touch };
     this.#probe = new Renderer(context, blind, frozen, this.#frozen.meter);
   }
@@ -72,11 +81,16 @@ class Planner {
     }
   }
 
-  #macro({ key, args }: MacroNode, frame: Frame, nested: boolean): void {
-    const { context } = this.#frozen;
-    const field = args.length === 0 && cardField(key, context, frame);
-    if (field && !context.macros.has(key)) this.#walk(field, deeper(frame), nested);
-    for (const nodes of args) this.#walk(nodes, frame, nested);
+  #macro(macro: MacroNode, frame: Frame, nested: boolean): void {
+    const { context, environment } = this.#frozen;
+    const { key, args } = macro;
+    const written = (): string[] => args.map((nodes) => finish(this.#frozen.text(nodes, frame)));
+    const inner = context.macros.has(key)
+      ? key === "include" && included(macro, written(), context, frame, environment)
+      : args.length === 0 && nestedTemplate(macro, context, frame);
+    if (inner) this.#walk(inner.nodes, inner.frame, nested);
+    // Only one option of a draw is reached.
+    for (const nodes of args) this.#walk(nodes, frame, nested || key === "random" || key === "pick");
   }
 
   #block({ branches }: Block, frame: Frame, nested: boolean): void {
@@ -132,13 +146,17 @@ class Planner {
     if (!statement) return;
     const option = other && isChoice(operand) ? this.#option(other, frame) : undefined;
     const { kind, place } = operand;
-    this.#uses.push({ kind, statement, modifiers: this.#modifiers(operand, frame), option, nested, place });
+    const modifiers = this.#modifiers(operand, frame);
+    const lacksMedia = isWithoutMedia(modifiers.media, this.#frozen.context);
+    this.#uses.push({ kind, statement, modifiers, option, nested, lacksMedia, place });
   }
 
   #option(operand: Operand, frame: Frame): ChoiceOption | undefined {
     const frozen = this.#frozen;
     if (operand.type === "word")
-      return lookUp(operand, frozen) === undefined ? { name: frozen.statement([operand.text]) } : undefined;
+      return finish(lookUp(operand, frozen, frame)) === undefined
+        ? { name: frozen.statement([operand.text]) }
+        : undefined;
     if (operand.type !== "text" || !operand.literal) return undefined;
     const name = frozen.statement(operand.nodes, frame);
     const description = operand.description && frozen.statement(operand.description, frame);

@@ -1,14 +1,17 @@
 import type { DiagnosticCode, Diagnostics } from "./diagnostic";
 import { closingQuote, quoteFamily, unescapeQuoted } from "./quotes";
-import type { Delimiters, Node } from "./syntax";
+import type { Delimiters, Dialect, Node } from "./syntax";
 import { matchAt } from "./tokenize";
 
 /** What the parsers of one template share. */
 export interface ParseState {
   readonly diagnostics: Diagnostics;
   readonly delimiters: Delimiters;
+  readonly dialect: Dialect;
   /** How often a character was spoken of so far, which tells a group block from plain brackets. */
   characterUses: number;
+  /** A digest of the whole template. */
+  seed(): string;
   parseText(text: string, offset: number, depth: number): Node[];
 }
 

@@ -3,6 +3,9 @@ import type { Place } from "./diagnostic";
 /** Which spellings of tags and macros are read: `{{ }}`, `<< >>` or both. */
 export type Delimiters = "both" | "braces" | "angles";
 
+/** Whose meaning a macro has, where Marinara Engine and SillyTavern differ. */
+export type Dialect = "marinara" | "sillytavern";
+
 export type Node = string | MacroNode | Block | Group;
 
 export interface MacroNode {
@@ -14,6 +17,13 @@ export interface MacroNode {
   /** As written, before and after the arguments, for a macro that turns out to be unknown. */
   readonly open: string;
   readonly close: string;
+  readonly dialect: Dialect;
+  /** Where it stands in its template. */
+  readonly offset: number;
+  /** Set on an `uppercase` or `lowercase` that has its end tag. What lies between is its one argument. */
+  readonly recases?: boolean;
+  /** For a `pick`: a digest of its template, so that it draws the same on every turn. */
+  readonly seed?: string;
 }
 
 export interface Block {
@@ -92,6 +102,14 @@ export interface Modifiers<Statement = string> {
   every?: number;
   priority?: number;
   latch?: Latch<Statement>;
+  media?: Partial<MediaGate>;
+}
+
+/** A statement is asked only if the newest `within` messages hold a picture or a clip, whichever it wants. */
+export interface MediaGate {
+  readonly within: number;
+  readonly pictures?: number | null;
+  readonly clips?: number | null;
 }
 
 /** An `until` or a `while`. */
@@ -105,16 +123,31 @@ export interface Latch<Statement = string> {
 export const UNSET: Operand = { type: "unset" };
 export const FALSE: Condition = { type: "test", left: UNSET };
 
-export function macroNode(name: string, args: Node[][] = [], open = "", close = ""): MacroNode {
-  const key = name.toLowerCase();
-  return {
-    type: "macro",
-    name,
-    key,
-    args,
-    open,
-    close,
-  };
+export function macroNode(
+  name: string,
+  dialect: Dialect,
+  offset: number,
+  args: Node[][] = [],
+  open = "",
+  close = "",
+): MacroNode {
+  return { type: "macro", name, key: name.toLowerCase(), args, open, close, dialect, offset };
+}
+
+/** Splits at each written `separator`, so that one inside a name or a value separates nothing. */
+export function splitNodes(nodes: readonly Node[], separator: string | RegExp): Node[][] {
+  let current: Node[] = [];
+  const parts = [current];
+  for (const node of nodes) {
+    for (const [index, part] of (typeof node === "string" ? node.split(separator) : [node]).entries()) {
+      if (index > 0) {
+        current = [];
+        parts.push(current);
+      }
+      current.push(part);
+    }
+  }
+  return parts;
 }
 
 /** The modifiers of a statement that is used twice. */
@@ -132,5 +165,6 @@ export function mergeModifiers<S>(first: Modifiers<S>, second: Modifiers<S>): Mo
     every: pick("every", Math.min),
     priority: pick("priority", Math.max),
     latch: first.latch ?? second.latch,
+    media: (first.media ?? second.media) && { ...second.media, ...first.media },
   };
 }

@@ -1,5 +1,5 @@
 import { closingQuote, opensQuote } from "./quotes";
-import type { Delimiters } from "./syntax";
+import type { Delimiters, Dialect } from "./syntax";
 
 export type Closer = "}}" | ">>";
 
@@ -7,6 +7,7 @@ export type Closer = "}}" | ">>";
 export type Token = { readonly start: number; readonly end: number } & (
   | { readonly type: "if" | "elseIf"; readonly conditionStart: number }
   | { readonly type: "macro"; readonly name: string }
+  | { readonly type: "raw"; readonly text: string; readonly isClosed: boolean }
   | { readonly type: "macroOpen"; readonly name: string; readonly closer: Closer }
   | { readonly type: "macroClose"; readonly closer: Closer }
   | { readonly type: "else" | "endIf" | "comment" | "groupOpen" | "groupClose" | "unclosedTag" }
@@ -16,12 +17,15 @@ const GROUP_LINE = String.raw`^[ \t]*[[\]][ \t]*$`;
 const MARKS: Record<Delimiters, string> = {
   both: String.raw`\{\{|\}\}|<<|>>|${GROUP_LINE}`,
   braces: String.raw`\{\{|\}\}|${GROUP_LINE}`,
-  angles: `<<|>>|${GROUP_LINE}`,
+  angles: String.raw`\{\{(?=#raw\d*\}\})|<<|>>|${GROUP_LINE}`,
 };
-const CONDITION_TAG = /\s*(?:(#\s*if)|else\s+if)(?![\w-])/iy;
-const BARE_TAG = /\s*(?:(else)|\/\s*if)\s*(?=\}\}|>>)/iy;
+const CONDITION_TAG = /\s*(?:([#＃]\s*if)|#?\s*(?:else\s*if|elif))(?![\w-])/iy;
+const BARE_TAG = /\s*(?:#?(else)|\/\s*if)\s*(?=\}\}|>>)/iy;
+const RAW = /\{\{#raw(\d*)\}\}/y;
 const COMMENT = /\s*\/\//y;
-const MACRO = /\s*([\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*)(\s*)(::?)?/uy;
+/** SillyTavern's oldest spelling. */
+const NAME_TAG = "|<(?:user|bot|char|group)>";
+const MACRO = /\s*(\\n|\/(?:upper|lower)case|time_utc\+\d+|[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*)(\s*)(::?)?/iuy;
 
 export function matchAt(pattern: RegExp, source: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
@@ -29,9 +33,9 @@ export function matchAt(pattern: RegExp, source: string, at: number): RegExpExec
 }
 
 /** Finds a template's markup, in time proportional to its length. */
-export function tokenize(source: string, delimiters: Delimiters): Token[] {
+export function tokenize(source: string, delimiters: Delimiters, dialect: Dialect): Token[] {
   const reader = new TagReader(source);
-  const marks = new RegExp(MARKS[delimiters], "gm");
+  const marks = new RegExp(MARKS[delimiters] + (dialect === "sillytavern" ? NAME_TAG : ""), "gim");
   const tokens: Token[] = [];
   for (let found = marks.exec(source); found; found = marks.exec(source)) {
     const token = reader.read(found[0], found.index);
@@ -57,10 +61,28 @@ class TagReader {
   read(mark: string, start: number): Token | undefined {
     const end = start + mark.length;
     if (mark === "}}" || mark === ">>") return { type: "macroClose", start, end, closer: mark };
+    if (/^<\w/.test(mark))
+      return { type: "macro", start, end, name: mark.slice(1, -1).replace(/bot/i, "char") };
     if (mark !== "{{" && mark !== "<<")
       return { type: mark.includes("[") ? "groupOpen" : "groupClose", start, end };
     const closer = mark === "{{" ? "}}" : ">>";
-    return this.#blockTag(start, closer) ?? this.#comment(start, closer) ?? this.#macro(start, closer);
+    return (
+      this.#raw(start) ??
+      this.#blockTag(start, closer) ??
+      this.#comment(start, closer) ??
+      this.#macro(start, closer)
+    );
+  }
+
+  /** One that never ends takes the rest, so that no text which was meant to be literal is run. */
+  #raw(start: number): Token | undefined {
+    const source = this.#source;
+    const fence = matchAt(RAW, source, start)?.[1];
+    if (fence === undefined) return undefined;
+    const closer = `{{/raw${fence}}}`;
+    const found = source.indexOf(closer, RAW.lastIndex);
+    const [textEnd, end] = found < 0 ? [source.length, source.length] : [found, found + closer.length];
+    return { type: "raw", start, end, text: source.slice(RAW.lastIndex, textEnd), isClosed: found >= 0 };
   }
 
   #blockTag(start: number, closer: Closer): Token | undefined {

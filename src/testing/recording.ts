@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
+import { digest } from "../hashing/digest";
 import { profileSchema } from "../policy/calibration";
 import type { Question } from "../questions/question";
 import { REASONS } from "../questions/reason";
-import { digest } from "../turn/cache/digest";
 import { optionError } from "../validation/errors";
-import { parseOptions, probabilitySchema } from "../validation/parse";
+import { parseOptions, probabilitySchema, versionSchema } from "../validation/parse";
 import { type State, stateToJson } from "../window/state";
 
 export const RECORDING_VERSION = 1;
@@ -25,10 +25,7 @@ const resultSchema = z.union([
 ]);
 
 const recordingSchema = z.object({
-  version: z.literal(
-    RECORDING_VERSION,
-    `expected a recording of version ${RECORDING_VERSION}; a later one needs a later yeanay`,
-  ),
+  version: versionSchema(RECORDING_VERSION, "recording"),
   provider: z.string(),
   model: z.optional(z.string()),
   // Those that decide what is asked, or what an answer means.

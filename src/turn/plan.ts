@@ -54,10 +54,10 @@ function toAnswers(phase: TurnPhase): PlanAnswers {
     },
     choice: (subject) => value("choice", subject),
     test(condition) {
-      const { delimiters } = inputs.options;
+      const { delimiters, dialect } = inputs.options;
       const source =
         delimiters === "angles" ? `<<#if ${condition} >><</if>>` : `{{#if ${condition} }}{{/if}}`;
-      const [block] = compile(source, { delimiters })[NODES];
+      const [block] = compile(source, { delimiters, dialect })[NODES];
       const parsed = typeof block === "object" && block.type === "block" && block.branches[0]?.condition;
       const environment = { ...phase.environment(new PendingChanges(phase.variables)), decide: known };
       const renderer = new Renderer<never>(inputs.context, environment, inputs.frozen);

@@ -18,7 +18,7 @@ export type StatementStatus =
   "ready" | "evaluated" | "cached" | "held" | "deferred" | "dropped" | "unanswered" | "unavailable";
 
 /** The modifier that decided a statement in place of the model. */
-export type HeldBy = "sticky" | "cooldown" | "every" | "until" | "while";
+export type HeldBy = "sticky" | "cooldown" | "every" | "until" | "while" | "media_within";
 
 /** One statement of a turn. Its text may quote the chat, if a macro put it there. */
 export interface StatementReport {

@@ -31,7 +31,7 @@ export async function runTrial(
   origin: Origin,
 ): Promise<Trial<string[]>> {
   const outcomes = templates.map(() => new Map<Branch, boolean>());
-  const text = await phase.render(templates, origin, {
+  const text = await phase.render(() => phase.parse(templates), origin, {
     trace: (section, branch, taken) =>
       outcomes[section]?.set(branch, taken || outcomes[section].get(branch) === true),
   });

@@ -1,32 +1,46 @@
 import type { Dispatcher } from "../client/dispatcher";
+import type { Problem } from "../client/events";
 import type { ProviderChoice } from "../client/options";
 import type { Template } from "../template/compile";
-import type { Character, TemplateContext } from "../template/context";
-import { type Environment, frozenEnvironment } from "../template/environment";
-import type { Node } from "../template/syntax";
-import { MAX_DEPTH, type Message, toWindowMessage } from "../window/message";
+import type { TemplateContext } from "../template/context";
+import { type Environment, frozenEnvironment, type Variables } from "../template/environment";
+import type { Dialect, Node } from "../template/syntax";
 import type { AnswerCache } from "./cache/answer-cache";
 import type { TemplateCache } from "./cache/template-cache";
+import { ChatText } from "./chat-text";
 import type { ParsedTurnOptions } from "./options";
-import { identify } from "./snapshot/message-identity";
+import type { TurnMemory } from "./snapshot/memory";
 import { startTurn, type TurnStart } from "./snapshot/snapshot";
+import { defined, toContext } from "./turn-context";
+
+const MAX_PROBLEMS = 100;
 
 /** What a client lends its turns. */
 export interface TurnServices {
   readonly cache: AnswerCache;
   readonly templates: TemplateCache;
   dispatcher(provider: ProviderChoice["provider"]): Dispatcher | undefined;
+  report(problem: Problem): void;
 }
 
 /** All of a turn that is fixed when it is made, and is the same before and after the reply. */
 export interface TurnInputs {
   readonly options: ParsedTurnOptions;
-  readonly services: TurnServices;
-  readonly dispatcher: Dispatcher | undefined;
+  readonly cache: AnswerCache;
   readonly start: TurnStart;
+  /** The host's variables over the snapshot's. */
+  readonly variables: Pick<Variables, "get">;
+  /** The variables that were passed or set outright, and not only added to. */
+  readonly assigned: Set<string>;
   readonly context: TemplateContext;
   readonly frozen: Environment;
-  parse(template: string | Template): readonly Node[];
+  readonly chatText: ChatText;
+  readonly problems: readonly Problem[];
+  report(problem: Problem): void;
+  /** Default: the turn's. Each is the same throughout the turn, so one that is unregistered meanwhile stays so. */
+  dispatcher(provider?: ProviderChoice["provider"]): Dispatcher | undefined;
+  /** Default dialect: a greeting's is its card's, and anything else's the turn's. */
+  parse(template: string | Template, dialect?: Dialect): readonly Node[];
 }
 
 export function toTurnInputs(given: ParsedTurnOptions, services: TurnServices): TurnInputs {
@@ -35,47 +49,39 @@ export function toTurnInputs(given: ParsedTurnOptions, services: TurnServices): 
     ...given,
     char: given.char ?? (characters.length === 1 ? characters[0]?.name : undefined),
   };
-  const start = startTurn(options.snapshot, identify(options.messages, options));
-  for (const [name, value] of defined(options.variables)) start.memory.variables.set(name, String(value));
-  const parse = services.templates.parser(options.delimiters ?? "both");
-  const character = responder(options.char ?? "Assistant", characters);
-  const input = options.input ?? newestInput(options.messages);
-  const context: TemplateContext = {
-    character,
-    characters: characters.length > 0 ? characters : [character],
-    user: options.user ?? "User",
-    persona: options.persona ?? "",
-    model: options.model ?? "",
-    chatId: String(options.chatId ?? ""),
-    input,
-    macros: new Map(defined(options.macros).map(([name, macro]) => [name.toLowerCase(), macro])),
-    parse,
+  const dispatchers = new Map([
+    [undefined as ProviderChoice["provider"], services.dispatcher(options.provider)],
+  ]);
+  const dispatcher: TurnInputs["dispatcher"] = (provider) => {
+    if (!dispatchers.has(provider)) dispatchers.set(provider, services.dispatcher(provider));
+    return dispatchers.get(provider);
   };
-  const dispatcher = services.dispatcher(options.provider);
-  const frozen = frozenEnvironment(start.memory.variables);
-  return { options, services, dispatcher, start, context, frozen, parse };
-}
-
-function defined<T>(record: Readonly<Record<string, T | null | undefined>> = {}): [string, T][] {
-  return Object.entries(record).filter(
-    (entry): entry is [string, T] => entry[1] !== undefined && entry[1] !== null,
-  );
-}
-
-function responder(name: string, characters: readonly Character[]): Character {
-  const fold = (text: string): string => text.trim().toLowerCase();
-  return (
-    characters.find((character) => character.name === name) ??
-    characters.find((character) => fold(character.name) === fold(name)) ?? { name }
-  );
-}
-
-function newestInput(messages: readonly Message[]): string {
-  const end = Math.max(0, messages.length - MAX_DEPTH);
-  for (let index = messages.length - 1; index >= end; index--) {
-    const message = messages[index];
-    const visible = message?.role === "user" && toWindowMessage(message, {});
-    if (visible) return visible.content;
-  }
-  return "";
+  const problems: Problem[] = [];
+  const report = (problem: Problem): void => {
+    if (problems.length >= MAX_PROBLEMS || problems.some(({ message }) => message === problem.message))
+      return;
+    problems.push(problem);
+    services.report(problem);
+  };
+  const start = startTurn(options.messages, options, report);
+  const passed = new Map(defined(options.variables).map(([name, value]) => [name, String(value)]));
+  const over = ({ variables }: TurnMemory): TurnInputs["variables"] => ({
+    get: (name) => passed.get(name) ?? variables.get(name),
+  });
+  const chatText = new ChatText(report);
+  const context = toContext(options, services.templates, chatText);
+  return {
+    options,
+    cache: services.cache,
+    start,
+    variables: over(start.reply?.memory ?? start.memory),
+    assigned: new Set(passed.keys()),
+    context,
+    frozen: frozenEnvironment(over(start.memory)),
+    chatText,
+    problems,
+    report,
+    dispatcher,
+    parse: context.parse,
+  };
 }

@@ -1,42 +1,33 @@
-import { type Message, type MessageSelection, recentMessages, type WindowMessage } from "../window/message";
+import type { AnyMessage } from "../window/message";
+import type { Chat } from "../window/recent-messages";
 
-/** A turn's messages. It copies no more than it must, since the chat may be long. */
-export class TurnMessages {
-  readonly #messages: readonly Message[];
+/** A turn's messages, and its replies. It copies none of them, since the chat may be long. */
+export class TurnMessages implements Chat {
+  readonly #messages: readonly AnyMessage[];
   /** Hosts push the reply onto the array that they gave the turn. */
-  readonly #length: number;
-  readonly #replies: readonly Message[];
-  #all: readonly Message[] | undefined;
+  readonly #given: number;
+  readonly #replies: readonly AnyMessage[];
 
-  constructor(messages: readonly Message[], length = messages.length, replies: readonly Message[] = []) {
+  constructor(messages: readonly AnyMessage[], given = messages.length, replies: readonly AnyMessage[] = []) {
     this.#messages = messages;
-    this.#length = length;
+    this.#given = given;
     this.#replies = replies;
+  }
+
+  get length(): number {
+    return Math.min(this.#given, this.#messages.length) + this.#replies.length;
   }
 
   get hasReply(): boolean {
     return this.#replies.length > 0;
   }
 
-  get all(): readonly Message[] {
-    if (!this.hasReply && this.#messages.length === this.#length) return this.#messages;
-    this.#all ??= this.#messages.slice(0, this.#length).concat(this.#replies);
-    return this.#all;
+  at(index: number): AnyMessage | undefined {
+    const given = this.length - this.#replies.length;
+    return index < given ? this.#messages[index] : this.#replies[index - given];
   }
 
-  withReply(reply: Message): TurnMessages {
-    return new TurnMessages(this.#messages, this.#length, [...this.#replies, reply]);
-  }
-
-  window(selection: MessageSelection & { depth: number }): WindowMessage[] {
-    // Growing steps, since any number of the newest messages may be hidden.
-    for (let reach = 4 * selection.depth; ; reach *= 4) {
-      const from = Math.max(0, this.#length - reach);
-      const recent = recentMessages(
-        this.#messages.slice(from, this.#length).concat(this.#replies),
-        selection,
-      );
-      if (from === 0 || recent.length === selection.depth) return recent;
-    }
+  withReply(reply: AnyMessage): TurnMessages {
+    return new TurnMessages(this.#messages, this.#given, [...this.#replies, reply]);
   }
 }

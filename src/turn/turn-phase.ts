@@ -1,31 +1,45 @@
+import type { Problem } from "../client/events";
 import type { Phase } from "../policy/deferring";
+import { MAX_OUTCOMES } from "../questions/builders";
 import type { Template } from "../template/compile";
+import type { TemplateContext } from "../template/context";
 import { callHost, type Environment, type Variables } from "../template/environment";
-import { checkRenderedLength } from "../template/limits";
+import { checkRenderedLength, type Meter } from "../template/limits";
+import { unknownMacro } from "../template/macros/names";
 import { plan } from "../template/plan";
 import { Renderer } from "../template/render";
-import type { Branch, Node } from "../template/syntax";
-import { DEFAULT_DEPTH, type WindowMessage } from "../window/message";
-import type { Json } from "../window/state";
+import type { Branch, Dialect, Node } from "../template/syntax";
+import type { WindowMessage } from "../window/message";
+import { recentMessages } from "../window/recent-messages";
 import { BatchSender, type BatchTarget, toTarget } from "./asking/batch-sender";
 import type { Origin, Statement } from "./asking/statement";
 import { StatementQueue } from "./asking/statement-queue";
 import { StatementTable } from "./asking/statement-table";
 import { DEFAULT_MAX_STATEMENTS } from "./options";
+import type { TurnMemory } from "./snapshot/memory";
 import { PendingChanges } from "./snapshot/pending-changes";
-import type { TurnMemory } from "./snapshot/snapshot";
+import type { Timer } from "./snapshot/timers";
 import type { TurnInputs } from "./turn-inputs";
 import type { TurnMessages } from "./turn-messages";
 
-interface Planned {
+/** Parsed templates that are rendered together. */
+export interface Sections {
   readonly sections: readonly (readonly Node[])[];
-  readonly statements: readonly Statement[];
+  /** A preset's own values and macros, on top of the turn's. */
+  readonly own?: Pick<TemplateContext, "values" | "macros">;
 }
 
 interface RenderOptions {
   readonly dryRun?: boolean;
+  /** For one piece of a call whose limits hold for all its pieces together. */
+  readonly meter?: Meter;
   trace?(section: number, branch: Branch, taken: boolean): void;
 }
+
+const TOO_MANY_OPTIONS: Problem = {
+  code: "options_dropped",
+  message: `A choice is compared with more than ${MAX_OUTCOMES - 1} options. The later ones are not offered.`,
+};
 
 /** One phase of a turn, before or after the reply: a window, a budget, a deadline and what was written. */
 export class TurnPhase {
@@ -35,35 +49,42 @@ export class TurnPhase {
   readonly table: StatementTable;
   readonly queue: StatementQueue;
   readonly variables: PendingChanges<string>;
-  readonly features: PendingChanges<Json>;
+  readonly lore: PendingChanges<Timer>;
   readonly #earlier: TurnPhase | undefined;
   readonly #window: WindowMessage[];
   #target: BatchTarget | undefined;
   #lastRender: Promise<unknown> = Promise.resolve();
 
   constructor(inputs: TurnInputs, chat: TurnMessages, earlier?: TurnPhase, saves = true) {
-    const { options, start, services } = inputs;
-    const { maxStatements = DEFAULT_MAX_STATEMENTS, deadlineMs, signal, threshold } = options;
+    const { options, start, cache } = inputs;
+    const {
+      maxStatements = DEFAULT_MAX_STATEMENTS,
+      deadlineMs,
+      signal,
+      threshold,
+      chatId,
+      onRequest,
+    } = options;
     this.inputs = inputs;
     this.chat = chat;
     this.name = chat.hasReply ? "afterReply" : (options.phase ?? "beforeReply");
     this.#earlier = earlier;
-    this.#window = chat.window({ ...options, depth: options.depth ?? DEFAULT_DEPTH });
+    this.#window = recentMessages(chat, options);
     this.table = new StatementTable({
       maxStatements,
       turn: start.number,
       timers: start.memory.timers,
       earlier: earlier?.table,
     });
-    const sender = new BatchSender({ cache: services.cache, saves, deadlineMs, signal });
+    const sender = new BatchSender({ cache, saves, deadlineMs, signal, chatId, onRequest });
     this.queue = new StatementQueue(this.table, sender, () => this.target, threshold);
-    this.variables = new PendingChanges(earlier?.variables ?? start.memory.variables);
-    this.features = new PendingChanges(earlier?.features ?? start.memory.features);
+    this.variables = new PendingChanges(earlier?.variables ?? inputs.variables);
+    this.lore = new PendingChanges(start.memory.lore);
   }
 
   get target(): BatchTarget {
     this.#target ??= toTarget({
-      dispatcher: this.inputs.dispatcher,
+      dispatcher: this.inputs.dispatcher(),
       state: { kind: "chat", messages: this.#window },
       phase: this.name,
     });
@@ -71,7 +92,9 @@ export class TurnPhase {
   }
 
   window(depth?: number): WindowMessage[] {
-    return depth === undefined ? [...this.#window] : this.chat.window({ ...this.inputs.options, depth });
+    return depth === undefined
+      ? [...this.#window]
+      : recentMessages(this.chat, { ...this.inputs.options, depth });
   }
 
   /** A phase like this one as it began, whose answers, slots and writes go nowhere. */
@@ -79,22 +102,37 @@ export class TurnPhase {
     return new TurnPhase(this.inputs, this.chat, this.#earlier, false);
   }
 
-  plan(templates: readonly (string | Template)[], origin: Origin): Planned {
-    const { context, frozen, parse } = this.inputs;
-    const sections = templates.map(parse);
-    return { sections, statements: this.queue.plan(plan(sections, context, frozen), origin) };
+  parse(templates: readonly (string | Template)[], dialect?: Dialect): Sections {
+    return { sections: templates.map((template) => this.inputs.parse(template, dialect)) };
+  }
+
+  plan({ sections, own }: Sections, origin: Origin, meter?: Meter): Statement[] {
+    const { context, frozen, chatText, report } = this.inputs;
+    const all = [...(own?.values?.values() ?? []), ...sections];
+    for (;;) {
+      try {
+        const statements = this.queue.plan(plan(all, { ...context, ...own }, frozen, meter), origin);
+        if (statements.some(({ hasTooManyOptions }) => hasTooManyOptions)) report(TOO_MANY_OPTIONS);
+        return statements;
+      } catch (error) {
+        if (meter) throw error;
+        chatText.shortenAfter(error);
+      }
+    }
   }
 
   /** Renders run in the order of their calls, so that variables do not depend on which answer came first. */
-  async render(
-    templates: readonly (string | Template)[],
-    origin: Origin,
-    options: RenderOptions = {},
-  ): Promise<string[]> {
-    const { sections, statements } = this.plan(templates, origin);
-    const rendering = Promise.all([this.queue.sendAndWait(statements), this.#lastRender]).then(() =>
-      this.#write(sections, options),
-    );
+  async render(parse: () => Sections, origin: Origin, options: RenderOptions = {}): Promise<string[]> {
+    const sections = parse();
+    const statements = this.plan(sections, origin, options.meter);
+    const write = (): Promise<string[]> =>
+      this.#write(sections, options).catch((error) => {
+        if (options.meter) throw error;
+        this.inputs.chatText.shortenAfter(error);
+        this.plan(sections, origin);
+        return write();
+      });
+    const rendering = Promise.all([this.queue.sendAndWait(statements), this.#lastRender]).then(write);
     this.#lastRender = rendering.catch(() => {});
     return rendering;
   }
@@ -103,6 +141,7 @@ export class TurnPhase {
   environment(variables: Variables): Environment<Statement> {
     return {
       variables,
+      onAssign: (name) => this.inputs.assigned.add(name),
       call: callHost,
       decide: (kind, text) => {
         const statement = this.table.find(kind, text);
@@ -112,28 +151,34 @@ export class TurnPhase {
     };
   }
 
-  applyTo({ variables, timers, features }: TurnMemory): void {
+  applyTo({ variables, timers, lore }: TurnMemory): void {
     this.variables.applyTo(variables);
-    this.features.applyTo(features);
+    this.lore.applyTo(lore);
     this.table.advance(timers);
   }
 
-  async #write(sections: Planned["sections"], { dryRun, trace }: RenderOptions): Promise<string[]> {
-    const { context, frozen } = this.inputs;
+  async #write({ sections, own }: Sections, { dryRun, trace, meter }: RenderOptions): Promise<string[]> {
+    const { context, frozen, report } = this.inputs;
     // Kept apart until the end, so that a template past a limit writes nothing.
     const variables = new PendingChanges(this.variables);
-    const texts: string[] = [];
-    const environment = this.environment(variables);
-    if (trace) environment.trace = (branch, taken) => trace(texts.length, branch, taken);
-    const renderer = new Renderer(context, environment, frozen);
+    const [texts, values] = [[] as string[], new Map<string, string>()];
+    const environment: Environment<Statement> = {
+      ...this.environment(variables),
+      values,
+      onUnknown: (name) => report({ code: "unknown_macro", message: unknownMacro(name) }),
+      ...(trace && { trace: (branch, taken) => trace(texts.length, branch, taken) }),
+    };
+    const renderer = new Renderer({ ...context, ...own }, environment, frozen, meter);
     let length = 0;
-    for (const nodes of sections) {
+    const all = [...(own?.values ?? []), ...sections.map((nodes) => [undefined, nodes] as const)];
+    for (const [name, nodes] of all) {
       const steps = renderer.template(nodes);
       let step = steps.next();
       for (; !step.done; step = steps.next()) await this.queue.askNow([step.value]);
       length += step.value.length;
       checkRenderedLength(length);
-      texts.push(step.value);
+      if (name === undefined) texts.push(step.value);
+      else values.set(name, step.value);
     }
     if (!dryRun) variables.applyTo(this.variables);
     return texts;

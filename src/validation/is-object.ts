@@ -2,3 +2,9 @@
 export function isObject(value: unknown): value is object {
   return typeof value === "object" && value !== null;
 }
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+export function isFields(value: unknown): value is Fields {
+  return isObject(value) && !Array.isArray(value);
+}

@@ -1,26 +1,14 @@
 // Schemas for values as databases and exports hold them: "true" for true, JSON text for a list, blank for missing.
 import * as z from "zod/mini";
-import { isObject } from "./is-object";
+import { type Fields, isFields } from "./is-object";
+import { fromJsonText } from "./json-text";
 
-export type Fields = Readonly<Record<string, unknown>>;
+export { type Fields, fromJsonText, isFields };
 
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
-export function isFields(value: unknown): value is Fields {
-  return isObject(value) && !Array.isArray(value);
-}
-
 export function isBlank(value: unknown): boolean {
   return value === undefined || value === null || (typeof value === "string" && value.trim() === "");
-}
-
-/** What a text holds as JSON. Anything else is given back as it is. */
-export function fromJsonText(value: unknown): unknown {
-  try {
-    return typeof value === "string" ? JSON.parse(value) : value;
-  } catch {
-    return value;
-  }
 }
 
 export function tidied<T>(tidy: (value: unknown) => unknown, schema: z.ZodMiniType<T>): z.ZodMiniType<T> {

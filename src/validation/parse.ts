@@ -19,6 +19,16 @@ export function wholeNumber(min: number, max: number): z.ZodMiniInt {
   return z.int().check(z.gte(min), z.lte(max));
 }
 
+/** A stored format's version, which a form or a database may have turned into text. */
+export function versionSchema(version: number, format: string): z.ZodMiniType<number> {
+  const error = ({ input }: { input?: unknown }): string =>
+    `expected a ${format} of version ${version}${Number(input) > version ? "; a later one needs a later yeanay" : ""}`;
+  return z.pipe(
+    z.transform((given) => (typeof given === "string" ? Number(given) : given)),
+    z.literal(version, { error }),
+  );
+}
+
 export function functionSchema<T>(): z.ZodMiniCustom<T, T> {
   return z.custom<T>((value) => typeof value === "function", "expected a function");
 }

@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
 import { parseOptions, wholeNumber } from "../validation/parse";
 import { fitByEstimate } from "./fit";
-import { type Message, type MessageSelection, recentMessages, type WindowMessage } from "./message";
+import type { AnyMessage, MessageSelection, WindowMessage } from "./message";
 import { MAX_TOKEN_BUDGET, messagesSchema, selectionShape } from "./options";
+import { recentMessages } from "./recent-messages";
 
 export interface WindowOptions extends MessageSelection {
   /** The most estimated tokens to keep, 1 to 30,000. Past it, the oldest text is cut. Default: 30,000. */
@@ -26,7 +27,7 @@ const windowOptions = z.strictObject({
 });
 
 /** Shows what a model would read of a chat, and what would be dropped. */
-export function buildWindow(messages: readonly Message[], options: WindowOptions = {}): MessageWindow {
+export function buildWindow(messages: readonly AnyMessage[], options: WindowOptions = {}): MessageWindow {
   const { tokenBudget = MAX_TOKEN_BUDGET, ...selection } = parseOptions(windowOptions, options);
   const recent = recentMessages(parseOptions(messagesSchema, messages, "messages"), selection);
   const fitted = fitByEstimate({ kind: "chat", messages: recent }, tokenBudget);

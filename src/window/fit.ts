@@ -46,6 +46,14 @@ function cutChat(state: ChatState, cut: number, newestLength: number): ChatState
   return { ...state, messages: [{ ...newest, content: tail(newest.content, cut) }] };
 }
 
+/** Whether fitting left out any of a state. */
+export function isCut(whole: State, part: State): boolean {
+  if (whole.kind === "data" || part.kind === "data") return false;
+  return (
+    part.messages.length < whole.messages.length || part.messages[0]?.content !== whole.messages[0]?.content
+  );
+}
+
 /** At most the last `length` code units, starting on a whole character. */
 export function tail(text: string, length: number): string {
   if (length >= text.length) return text;

@@ -16,6 +16,7 @@ test("10,000 calls to a failing server: none rejects, gets another's answer or l
     seed: SEED,
     calls: 10_000,
     callers: 32,
+    tenants: 8,
     signal,
   });
 
@@ -46,6 +47,7 @@ test("10,000 calls to a failing server: none rejects, gets another's answer or l
       "server_error",
     ]),
   );
+  expect(all.filter(({ answer }) => answer.reason === "unauthorized")).toEqual([]);
   const messages = [...new Set(all.map(({ answer }) => answer.message))].join("\n");
   for (const unwanted of [SECRET, PRIVATE_TEXT, "unexpected error"]) expect(messages).not.toContain(unwanted);
 });

@@ -57,6 +57,9 @@ export function startFaultServer(seed: number): Promise<Loopback> {
   const attempts = new Map<number, number>();
   return listen((body, response, request) => {
     if (request.method === "GET") return sendJson(response, {}, 404);
+    // One tenant's chat under another's key shows as `unauthorized`.
+    const tenant = /of tenant (\d+)/.exec(body)?.[1];
+    if (tenant && !request.headers.authorization?.endsWith(`-${tenant}`)) return sendJson(response, {}, 401);
     const key = oddsIn(body);
     attempts.set(key, (attempts.get(key) ?? 0) + 1);
     const fault = FAULTS[Math.floor(oddsOf(seed, body, attempts.get(key)) * FAULTS.length * 4)];

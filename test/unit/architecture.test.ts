@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
 
-const BELOW_CLIENT = ["validation", "questions", "window", "policy", "provider"];
+const BELOW_CLIENT = ["hashing", "validation", "questions", "window", "policy", "provider"];
 const BELOW_FEATURES = [...BELOW_CLIENT, "client", "template", "turn"];
 const ENTRY = [...BELOW_FEATURES, "decision-client"];
 
@@ -10,9 +10,10 @@ const ENTRY = [...BELOW_FEATURES, "decision-client"];
 const ALLOWED: Record<string, string[]> = {
   validation: [],
   questions: ["validation"],
-  window: ["validation", "questions"],
+  hashing: [],
+  window: ["hashing", "validation", "questions"],
   policy: ["validation", "questions"],
-  template: ["validation", "questions"],
+  template: ["hashing", "validation", "questions"],
   // Only its index, which hands on the documented helpers.
   provider: ["validation", "questions", "window", "policy", "internal"],
   internal: BELOW_CLIENT,

@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 
 /** Every name here but those of `yeanay/internal` is a promise to users. */
 const EXPORTS = {
-  yeanay: "DecisionClient NONE_OF_THESE YeanayError buildWindow chain choice compile lint score yesNo",
+  yeanay:
+    "DecisionClient NONE_OF_THESE YeanayError buildWindow chain choice compile escapeTemplate lint score yesNo",
   "yeanay/provider": "ChatReader ProviderError defineProvider defineSystemOne readByOption stateToJson",
   "yeanay/internal":
     "SAMPLE SystemOne Warmer chatPromptStart connect endsInReasoning estimateTokens factLines field findOllamaModel functionSchema logOdds oneLine optionStatements parseOptions readingOfOptions sigmoid transcript",

@@ -23,7 +23,7 @@ export interface BuiltinOptions extends ProviderOptions, EncoderOptions, Thinkin
   adapter?: string;
   /** Where models are kept. Default: `YEANAY_CACHE_DIR`, else `yeanay` in the user's cache folder. */
   cacheDir?: string;
-  /** Used to download models, as through a proxy. Default: the global `fetch`. */
+  /** Used to download models. Default: the global `fetch`, or one that follows `HTTPS_PROXY` if that is set. */
   fetch?: typeof fetch;
   /** What runs yeanay-multi. Default: "native" where `onnxruntime-node` loads, else "wasm", which is slower. */
   runtime?: "native" | "wasm";
@@ -67,10 +67,7 @@ export const ownOptionsSchema = z
       ),
     ),
     adapter: z.optional(z.string().check(z.trim(), z.minLength(1))),
-    fetch: z.pipe(
-      transferShape.fetch,
-      z.transform((given) => given ?? globalThis.fetch),
-    ),
+    fetch: transferShape.fetch,
     runtime: z.optional(z.enum(["native", "wasm"])),
     sha256: z.optional(z.string().check(z.regex(/^[0-9a-f]{64}$/i, "expected 64 hexadecimal digits"))),
     preparedChats: z._default(z.int().check(z.gte(1), z.lte(64)), 4),

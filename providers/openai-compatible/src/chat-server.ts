@@ -16,7 +16,7 @@ import {
 import { list, type ParsedCompletion, parseCompletion } from "./completion";
 import { Dialect } from "./dialect";
 import { ServerFacts } from "./server-facts";
-import { OPENAI_ORIGIN } from "./service";
+import { OPENAI_HOST } from "./service";
 import { roomIfCut } from "./silent-cut";
 
 /** A cut prompt does not tell how long it was, so the next try leaves a wide margin. */
@@ -38,13 +38,13 @@ export class ChatServer {
   /** Spares a window's later statements the overflow that its first one met. */
   readonly #overflows = new WeakMap<State, ProviderError>();
 
-  constructor({ server, address }: Connection, model: string) {
+  constructor({ server, hostname, settings }: Connection, model: string) {
     this.facts = new ServerFacts(server, model);
     this.#server = server;
     this.#model = model;
-    this.#isOpenAi = address.startsWith(`${OPENAI_ORIGIN}/`);
-    this.#oneWord = new Dialect(this.#isOpenAi);
-    this.#thinking = new Dialect(this.#isOpenAi);
+    this.#isOpenAi = OPENAI_HOST.test(hostname);
+    this.#oneWord = new Dialect(this.#isOpenAi, settings.billed);
+    this.#thinking = new Dialect(this.#isOpenAi, settings.billed);
   }
 
   /** Runs a question's prompt, and throws if the model did not see all of it. */
@@ -110,9 +110,17 @@ export class ChatServer {
     const sent = await this.send(completion, request);
     const { usage } = sent;
     request.addUsage(usage);
+    if (sent.model) request.reportModel(sent.model);
     // Only now, when the server is known to be up and has its model loaded.
     await this.learnFacts(request.signal);
-    const room = roomIfCut(completion, usage.inputTokens, this.facts.known);
+    const room = await roomIfCut(completion, usage.inputTokens, this.facts.known, async (content) => {
+      const counted = await this.send(
+        { messages: [{ role: "user", content }], think: false, maxTokens: 1 },
+        request,
+      );
+      request.addUsage(counted.usage);
+      return counted.usage.inputTokens;
+    });
     if (room === undefined) return sent;
     throw new ProviderError(
       "too_large",

@@ -4,6 +4,7 @@ import type { Candidate, ChatReply, Position, Usage } from "yeanay/provider";
 export interface ParsedCompletion {
   readonly reply: ChatReply;
   readonly usage: Usage;
+  readonly model: string;
 }
 
 export function list(value: unknown): readonly unknown[] {
@@ -35,6 +36,7 @@ export function parseCompletion(body: unknown): ParsedCompletion | undefined {
       cutShort: field(choice, "finish_reason") === "length",
       positions: list(dig(choice, "logprobs", "content")).map(toPosition),
     },
+    model: textOf(field(body, "model")),
     usage: {
       inputTokens: amount(field(usage, "prompt_tokens")),
       cachedTokens: amount(
@@ -54,11 +56,12 @@ function textOf(content: unknown): string {
     .join("");
 }
 
+/** Some servers list only the other candidates, and not the token that was chosen. */
 function toPosition(entry: unknown): Position {
-  return {
-    token: textOf(field(entry, "token")),
-    candidates: list(field(entry, "top_logprobs")).map(toCandidate),
-  };
+  const chosen = toCandidate(entry);
+  const listed = list(field(entry, "top_logprobs")).map(toCandidate);
+  const isMissing = listed.length > 0 && !listed.some(({ token }) => token === chosen.token);
+  return { token: chosen.token, candidates: isMissing ? [chosen, ...listed] : listed };
 }
 
 function toCandidate(entry: unknown): Candidate {

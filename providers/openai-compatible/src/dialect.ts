@@ -17,6 +17,7 @@ const MENTIONS: Readonly<Record<string, RegExp>> = {
   logprobs: /\blog ?prob/i,
   temperature: /temperature/i,
   top_p: /top_p\b/i,
+  store: /\bstore\b/i,
 };
 const TOO_SMALL = /limit was reached|minimum|at least|greater than|>=|too (?:small|low)/i;
 
@@ -28,7 +29,8 @@ export class Dialect {
   #candidates = 20;
   #minTokens = 1;
 
-  constructor(isOpenAi: boolean) {
+  constructor(isOpenAi: boolean, isBilled: boolean) {
+    if (!isOpenAi && !isBilled) this.#dropped.add("store");
     if (isOpenAi) this.#dropped.add("max_tokens").add("chat_template_kwargs");
   }
 
@@ -40,6 +42,8 @@ export class Dialect {
       // Neutral, since KoboldCpp reports probabilities after sampling.
       temperature: this.greedy ? 0 : 1,
       top_p: 1,
+      // Else OpenAI, or a gateway to it, may keep every prompt.
+      store: false,
       logprobs: true,
       top_logprobs: this.#candidates,
       // Each server heeds only one of these.

@@ -34,7 +34,7 @@ const SHORT_WINDOW_TOKENS = 128;
 export function openaiCompatible(options: OpenaiCompatibleOptions): DecisionProvider {
   const { thinking, thinkBeforeReply, ...remote } = options ?? {};
   const connection = connect(CHAT_SERVICE, remote);
-  const { model, address, settings, rest } = connection;
+  const { model, fingerprint, settings, rest } = connection;
   if (!model)
     throw new YeanayError(
       "invalid_option",
@@ -52,11 +52,11 @@ export function openaiCompatible(options: OpenaiCompatibleOptions): DecisionProv
     {
       id: "openai-compatible",
       model,
-      fingerprint: address,
+      fingerprint: thinking === "allowed" ? `${fingerprint} thinking` : fingerprint,
       settings: () => ({
         ...settings,
         ...reader.settings,
-        ...limitsOf(server.facts.known, reader.settings.thinks),
+        ...limitsOf(server.facts.known, connection.server.context, reader.settings.thinks),
       }),
       answer: (request) =>
         warmer?.attend(request.signal, () => reader.answer(request)) ?? reader.answer(request),
@@ -69,7 +69,12 @@ export function openaiCompatible(options: OpenaiCompatibleOptions): DecisionProv
   );
 }
 
-function limitsOf({ context, slots = 1 }: Facts, thinks: boolean): Partial<ProviderSettings> {
+function limitsOf(
+  facts: Facts,
+  statedContext: number | undefined,
+  thinks: boolean,
+): Partial<ProviderSettings> {
+  const { context = statedContext, slots = 1 } = facts;
   const room = context
     ? Math.max(context / 4, context - QUESTION_TOKENS - (thinks ? THINKING_TOKENS : 0))
     : TOKEN_BUDGET;

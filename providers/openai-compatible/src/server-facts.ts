@@ -1,4 +1,4 @@
-import { field, findOllamaModel, type RemoteServer } from "yeanay/internal";
+import { field, findOllamaModel, type HttpReply, type RemoteServer } from "yeanay/internal";
 import { amount, dig, list } from "./completion";
 
 export interface Facts {
@@ -46,9 +46,20 @@ export class ServerFacts {
     await this.#asking;
   }
 
+  /** llama.cpp as a router has facts only for a model that is named, and would load it unless told not to. */
+  async #probe(path: string, signal: AbortSignal): Promise<HttpReply | undefined> {
+    const reply = await this.#server.probe(path, signal);
+    if (field(reply?.body, "role") !== "router") return reply;
+    const ofModel = await this.#server.probe(
+      `${path}?${new URLSearchParams({ model: this.#model, autoload: "false" })}`,
+      signal,
+    );
+    return ofModel?.status === 200 ? ofModel : reply;
+  }
+
   async #ask(signal: AbortSignal, modelRan: boolean): Promise<void> {
     const routes = this.#routes;
-    const replies = await Promise.all(routes.map(([path]) => this.#server.probe(path, signal)));
+    const replies = await Promise.all(routes.map(([path]) => this.#probe(path, signal)));
     if (signal.aborted) return;
     const readings = routes.map(([, read], index) => read(replies[index]?.body, this.#model));
     const found = readings.findIndex(Boolean);
@@ -73,7 +84,9 @@ function readKobold(body: unknown): Facts | undefined {
 function readLlamaCpp(body: unknown): Facts | undefined {
   const slots = count(field(body, "total_slots"));
   const context = count(dig(body, "default_generation_settings", "n_ctx"));
-  return slots || context ? { kind: "llama.cpp", slots, context } : undefined;
+  return slots || context || field(body, "role") === "router"
+    ? { kind: "llama.cpp", slots, context }
+    : undefined;
 }
 
 function readOllama(body: unknown, model: string): Facts | undefined {

@@ -1,9 +1,9 @@
 import type { Service } from "yeanay/internal";
 
-export const OPENAI_ORIGIN = "https://api.openai.com";
+export const OPENAI_HOST = /(?:^|\.)api\.openai\.com$/;
 
 const KEY_VARIABLES = new Map([
-  [OPENAI_ORIGIN, ["OPENAI_API_KEY"]],
+  ["https://api.openai.com", ["OPENAI_API_KEY"]],
   ["https://openrouter.ai", ["OPENROUTER_API_KEY"]],
 ]);
 

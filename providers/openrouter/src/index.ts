@@ -4,6 +4,7 @@
  * @module @yeanay/openrouter
  */
 import { type ApiKey, type DecisionProvider, defineSystemOne, type RemoteOptions } from "yeanay/provider";
+import { isJev, listedContext, traitsOf } from "./models";
 
 export interface OpenrouterOptions extends RemoteOptions {
   /**
@@ -17,24 +18,31 @@ export interface OpenrouterOptions extends RemoteOptions {
   model?: string;
 }
 
-function endpointPath(path: string): string {
-  if (/\/(?:systemone|decisions)$/.test(path)) return path;
-  return `${path.replace(/(?:\/api)?(?:\/(?:v1|alpha))?(?:\/chat\/completions)?$/, "")}/api/v1/systemone`;
+const DEFAULT_MODEL = "~typesafe/jev-latest";
+
+function rootPath(path: string): string {
+  return path.replace(/(?:\/api)?(?:\/(?:v1|alpha))?(?:\/(?:chat\/completions|systemone|decisions))?$/, "");
+}
+
+function endpointPath(path: string, model = ""): string {
+  if (path.endsWith("/decisions") || (path.endsWith("/systemone") && isJev(model))) return path;
+  return rootPath(path) + (isJev(model) ? "/api/v1/systemone" : "/api/alpha/decisions");
 }
 
 /** Asks a decision model on OpenRouter, all of a call's questions in one request. */
 export function openrouter(options: OpenrouterOptions = {}): DecisionProvider {
+  const model = `${options?.model ?? ""}`.trim() || DEFAULT_MODEL;
   return defineSystemOne(
     {
       id: "openrouter",
       hostedAt: "https://openrouter.ai",
-      defaultModel: "~typesafe/jev-latest",
+      defaultModel: DEFAULT_MODEL,
+      rootPath,
       keyVariables: () => ["OPENROUTER_API_KEY"],
       endpointPath,
       endpointAdvice: "For a chat model, use openaiCompatible() instead. Otherwise check baseUrl.",
-      // The smallest context among the decision models there.
-      limits: { tokens: 32_000 },
-      settings: { tokenBudget: 30_000, concurrency: 32 },
+      ...traitsOf(model),
+      ...(!isJev(model) && { lookUpContext: listedContext }),
     },
     options,
   );

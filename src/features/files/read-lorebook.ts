@@ -69,7 +69,7 @@ export function readLorebook(file: ExportFile): ImportedLorebook {
   if (root.entries !== undefined && root.type !== "marinara_lorebook") {
     // In SillyTavern, a depth of 0 scans no message at all.
     const entries = readEach("entries", root.entries, sillyTavernEntrySchema, problems).map((entry) =>
-      entry.scanDepth === 0 && !entry.constant ? { ...entry, delayUntilRecursion: true } : entry,
+      entry.scanDepth === 0 && !entry.constant ? { ...entry, delayUntilRecursion: 1 } : entry,
     );
     return { ...required(settingsSchema, root), entries, problems };
   }

@@ -9,9 +9,16 @@ import { head } from "../text";
  */
 export type SelectiveLogic = "and" | "or" | "and_all" | "not" | "not_all";
 
+/** Whether a filter lists whom an entry is for, whom it is not for, or is off. Default: "include". */
+export type FilterMode = "include" | "exclude" | "any";
+
+/** Beside the card, the example dialogue or the author's note; inside the chat; or at an `{{outlet}}`. */
+export type Placement =
+  "before" | "after" | "beforeExamples" | "afterExamples" | "beforeNote" | "afterNote" | "depth" | "outlet";
+
 /** One entry of a lorebook. Other fields are ignored, and `null` counts as left out. */
 export interface LoreEntry {
-  /** What its timers are kept under. Without one, editing the entry resets them. */
+  /** With one, its timers outlast an edit of its keys or of its content. */
   readonly id?: string | number | null;
   /** A template, which may hold decisions of its own. */
   readonly content?: string | null;
@@ -53,21 +60,61 @@ export interface LoreEntry {
   readonly preventRecursion?: boolean | null;
   /** No other entry's content activates it in `recursiveScanning`. Default: false. */
   readonly excludeRecursion?: boolean | null;
-  /** It can activate only in a round of `recursiveScanning`. Default: false. */
-  readonly delayUntilRecursion?: boolean | null;
+  /** It can activate only in a round of `recursiveScanning`; with a number, after those of lower ones. */
+  readonly delayUntilRecursion?: boolean | number | null;
+  /** Its statement is no, unasked, without a picture or clip in this many of the newest messages, 1 to 50. */
+  readonly decisionMediaWithin?: number | null;
+  /** Above 0, `decisionMediaWithin` counts only pictures. None is sent to a model yet. */
+  readonly decisionPictures?: number | null;
+  /** How often it may activate in a chat, not counting sticky turns. Default: 0, which is without limit. */
+  readonly ephemeral?: number | null;
+  /** Only one entry of a group is active. In SillyTavern's dialect, several names may stand between commas. */
+  readonly group?: string | null;
+  /** Its share of the draw within its group. Default: 100. */
+  readonly groupWeight?: number | null;
+  /** It wins its group without a draw; of several, the one with the highest `order`. Default: false. */
+  readonly groupOverride?: boolean | null;
+  /** It leaves its group's draw if another member matched more keys. Default: false. */
+  readonly useGroupScoring?: boolean | null;
+  /** It is neither counted nor kept out by the book's budget. Default: false. */
+  readonly ignoreBudget?: boolean | null;
+  /** Also searched for its keys: "persona", or fields of the responder's card, such as "description". */
+  readonly additionalMatchingSources?: readonly string[] | null;
+  /** Characters, by id, name or avatar, that it is for or not for. */
+  readonly characterFilterIds?: readonly string[] | null;
+  readonly characterFilterMode?: FilterMode | (string & {}) | null;
+  /** Tags of the responder's card. */
+  readonly characterTagFilters?: readonly string[] | null;
+  readonly characterTagFilterMode?: FilterMode | (string & {}) | null;
+  /** Values of the turn's `generation`. */
+  readonly generationTriggerFilters?: readonly string[] | null;
+  readonly generationTriggerFilterMode?: FilterMode | (string & {}) | null;
+  /** Where `renderPreset()` puts its text. Default: "before", which is before the card. */
+  readonly placement?: Placement | (string & {}) | null;
+  /** For the placement "depth": how many messages before the end of the chat. Default: 4. */
+  readonly depth?: number | null;
+  /** For the placement "depth". Default: "system". */
+  readonly role?: string | number | null;
+  /** For the placement "outlet": it appears at `{{outlet::name}}`. */
+  readonly outletName?: string | null;
 }
 
 type Filled = { readonly [Field in keyof LoreEntry]-?: NonNullable<LoreEntry[Field]> };
 
 /** An entry with every field read, and the defaults filled in. */
-export interface LoreRule extends Omit<Filled, "id" | "scanDepth"> {
+export interface LoreRule
+  extends Omit<Filled, "id" | "scanDepth" | "placement" | "depth" | "role" | "outletName"> {
   readonly id: string | undefined;
   readonly scanDepth: number | undefined;
   readonly selectiveLogic: SelectiveLogic;
   readonly decisionMode: "off" | "require" | "trigger";
+  readonly delayUntilRecursion: number;
+  readonly characterFilterMode: FilterMode;
+  readonly characterTagFilterMode: FilterMode;
+  readonly generationTriggerFilterMode: FilterMode;
 }
 
-const MAX_STATEMENT_LENGTH = 500;
+export const MAX_STATEMENT_LENGTH = 500;
 const LOGICS = new Map<string, SelectiveLogic>([
   ["and", "and"],
   ["or", "or"],
@@ -85,6 +132,15 @@ const LOGICS = new Map<string, SelectiveLogic>([
 const { words } = lenient;
 const flag = z._default(lenient.flag, false);
 const count = z._default(lenient.count, 0);
+
+const filterMode = z._default(
+  lenient.oneOf(
+    new Map((["include", "exclude", "any"] as const).map((mode) => [mode as string, mode])),
+    "expected include, exclude or any",
+  ),
+  "include",
+);
+const upTo = (most: number): z.ZodMiniType<number> => lenient.mapped(count, (given) => Math.min(given, most));
 
 export const entryShape = {
   id: lenient.text,
@@ -111,7 +167,22 @@ export const entryShape = {
   decisionStatement: z._default(lenient.name, ""),
   preventRecursion: flag,
   excludeRecursion: flag,
-  delayUntilRecursion: flag,
+  delayUntilRecursion: z.union([count, lenient.mapped(flag, Number)], "expected true, false or a level"),
+  decisionMediaWithin: upTo(50),
+  decisionPictures: upTo(3),
+  ephemeral: count,
+  group: z._default(lenient.name, ""),
+  groupWeight: z._default(lenient.number(z.gte(0)), 100),
+  groupOverride: flag,
+  useGroupScoring: flag,
+  ignoreBudget: flag,
+  additionalMatchingSources: words,
+  characterFilterIds: words,
+  characterFilterMode: filterMode,
+  characterTagFilters: words,
+  characterTagFilterMode: filterMode,
+  generationTriggerFilters: words,
+  generationTriggerFilterMode: filterMode,
 };
 
 export function toRule<Entry extends z.infer<z.ZodMiniObject<typeof entryShape>>>(
@@ -133,7 +204,7 @@ export function readMode(value: unknown): LoreRule["decisionMode"] {
 }
 
 const ruleSchema = lenient.mapped(lenient.object(entryShape), toRule);
-const FIELDS = Object.keys(entryShape) as (keyof LoreEntry)[];
+const FIELDS = Object.keys(entryShape) as (keyof typeof entryShape)[];
 const lastRead = new WeakMap<LoreEntry, { values: unknown[]; rule: LoreRule }>();
 
 /** An entry is read again only once a field of it has changed, since reading takes ten times as long as scanning. */

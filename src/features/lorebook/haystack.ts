@@ -1,4 +1,5 @@
-import { canonical, fold, splitsWord } from "../text";
+import { canonical, fold } from "../text";
+import type { WordTest } from "../words";
 
 const SLOTS = 2 ** 16;
 
@@ -18,7 +19,7 @@ export class Haystack {
     }
   }
 
-  has(key: string, caseSensitive: boolean, wholeWords: boolean): boolean {
+  has(key: string, caseSensitive: boolean, isWhole?: WordTest | false): boolean {
     const folded = fold(key);
     for (let at = 0, run = 0; at < folded.length; at++) {
       run = extend(run, folded.charCodeAt(at));
@@ -27,7 +28,7 @@ export class Haystack {
     const text = caseSensitive ? this.text : this.#folded;
     const needle = caseSensitive ? canonical(key) : folded;
     for (let at = text.indexOf(needle); at >= 0; at = text.indexOf(needle, at + 1))
-      if (!wholeWords || !(splitsWord(text, at) || splitsWord(text, at + needle.length))) return true;
+      if (!isWhole || isWhole(text, at, at + needle.length)) return true;
     return false;
   }
 }

@@ -1,8 +1,11 @@
+import type { Dialect } from "../../template/syntax";
 import type { TurnAccess } from "../../turn/for-features/turn-access";
 import { MAX_DEPTH } from "../../window/message";
+import { canonical } from "../text";
+import { isWholeAsciiWord, isWholeWord } from "../words";
 import type { LoreRule } from "./entry";
 import { Haystack } from "./haystack";
-import { PatternRunner, patternOf, requiredWords } from "./regex-key";
+import { isValidInJavaScript, mayMatch, type Pattern, PatternRunner, withSlashes } from "./regex-key";
 
 /** An entry whose keys are being tried. */
 export interface Keyed {
@@ -10,71 +13,129 @@ export interface Keyed {
   problem?: string;
 }
 
+/** Where keys are looked for. One that holds a key is enough. */
+export type Texts = readonly Haystack[];
+
+const MACRO = /\{\{(?:[^{}]|\{\{[^{}]*\}\})*\}\}|<<\w+>>/g;
+
 export function hasMarkup(text: string): boolean {
-  return text.includes("{{") || text.includes("<<");
+  return text.includes("{{") || /<<|<(?:user|bot|char|group)>/i.test(text);
 }
 
-/** Tries entries' keys on the chat, or on other entries' content. */
+/** Tries entries' keys, as the application that a book came from would. */
 export class KeyMatcher {
   readonly #turn: TurnAccess;
+  readonly #dialect: Dialect | undefined;
   readonly #chats = new Map<number | undefined, Haystack>();
+  readonly #fields = new Map<string, Haystack>();
   readonly #patterns = new PatternRunner();
 
-  constructor(turn: TurnAccess) {
+  constructor(turn: TurnAccess, dialect: Dialect | undefined) {
     this.#turn = turn;
+    this.#dialect = dialect;
   }
 
   /** The newest messages. Default depth: the turn's. */
   chat(depth: number | undefined): Haystack {
-    const reach = depth === undefined ? depth : Math.min(depth || MAX_DEPTH, MAX_DEPTH);
-    let haystack = this.#chats.get(reach);
-    if (!haystack) {
-      haystack = new Haystack(this.#turn.window(reach).map(({ content }) => content));
-      this.#chats.set(reach, haystack);
-    }
+    const haystack = this.#chats.get(depth) ?? new Haystack(this.#lines(depth));
+    this.#chats.set(depth, haystack);
+    return haystack;
+  }
+
+  #lines(depth: number | undefined): string[] {
+    const isSillyTavern = this.#dialect === "sillytavern";
+    if (isSillyTavern && depth === 0) return [];
+    const window = this.#turn.window(depth === undefined ? depth : Math.min(depth || MAX_DEPTH, MAX_DEPTH));
+    // Authors match one speaker's messages by this mark, as in /\x01{{user}}:/.
+    if (isSillyTavern)
+      return window.reverse().map(({ name, content }) => `\x01${name ? `${name}: ` : ""}${content}`);
+    return window.map(({ content }) => content);
+  }
+
+  /** A field of the responder's card, or the persona. */
+  field(name: string): Haystack {
+    const haystack = this.#fields.get(name) ?? new Haystack([this.#turn.cardText(name)]);
+    this.#fields.set(name, haystack);
     return haystack;
   }
 
   /** The key that matched, if one did and the secondary keys agree. */
-  match(item: Keyed, haystack: Haystack): string | undefined {
+  match(item: Keyed, texts: Texts): string | undefined {
     for (const key of item.rule.keys)
-      if (this.#has(item, key, haystack)) return this.#secondaryKeysAgree(item, haystack) ? key : undefined;
+      if (this.#has(item, key, texts)) return this.#secondaryKeysAgree(item, texts) ? key : undefined;
     return undefined;
   }
 
-  #secondaryKeysAgree(item: Keyed, haystack: Haystack): boolean {
+  /** How many of its keys speak for an entry, where the best of a group wins. */
+  score(item: Keyed, texts: Texts): number {
+    const { keys, secondaryKeys, selective, selectiveLogic } = item.rule;
+    const counted = selective && !selectiveLogic.startsWith("not") ? [...keys, ...secondaryKeys] : keys;
+    return counted.filter((key) => this.#has(item, key, texts)).length;
+  }
+
+  #secondaryKeysAgree(item: Keyed, texts: Texts): boolean {
     const { selective, secondaryKeys, selectiveLogic } = item.rule;
-    const keys = selective ? secondaryKeys.filter((key) => key.trim()) : [];
-    if (keys.length === 0) return true;
-    const found = keys.filter((key) => this.#has(item, key, haystack)).length;
-    if (selectiveLogic === "and_all") return found === keys.length;
-    if (selectiveLogic === "not_all") return found < keys.length;
-    return selectiveLogic === "not" ? found === 0 : found > 0;
+    const found = (selective ? secondaryKeys.filter((key) => key.trim()) : []).map((key) =>
+      this.#has(item, key, texts),
+    );
+    if (found.length === 0) return true;
+    if (selectiveLogic === "and_all") return found.every((one) => one === true);
+    if (selectiveLogic === "not_all") return found.includes(false);
+    return selectiveLogic === "not" ? found.every((one) => one === false) : found.includes(true);
   }
 
-  #has(item: Keyed, typed: string, haystack: Haystack): boolean {
+  /** Undefined for a key that could not be tried, which then never speaks for its entry. */
+  #has(item: Keyed, typed: string, texts: Texts): boolean | undefined {
     const written = typed.trim();
-    if (!written) return false;
-    const { useRegex, caseSensitive, matchWholeWords } = item.rule;
-    const pattern = patternOf(written, useRegex, caseSensitive);
-    if (!pattern) {
-      const key = hasMarkup(written) ? this.#expand(item, written) : written;
-      return key !== "" && haystack.has(key, caseSensitive, matchWholeWords);
-    }
-    if (requiredWords(pattern).some((word) => word.length >= 3 && !haystack.has(word, false, false)))
-      return false;
-    const result = this.#patterns.test(pattern, haystack.text);
-    if (typeof result === "string")
-      item.problem = `The key ${written.slice(0, 80)} was not tried: ${result}.`;
-    return result === true;
-  }
-
-  #expand(item: Keyed, key: string): string {
     try {
-      return this.#turn.expand(key);
+      const pattern = this.#patternOf(written, item.rule);
+      const result = pattern ? this.#matches(pattern, texts) : this.#occurs(written, item.rule, texts);
+      if (typeof result === "boolean") return result;
+      item.problem = `The key ${written.slice(0, 80)} was not tried: ${result}.`;
     } catch (error) {
       item.problem = (error as Error).message;
-      return "";
     }
+    return undefined;
   }
+
+  #patternOf(key: string, rule: LoreRule): Pattern | undefined {
+    const written = patternOf(key, rule, this.#dialect);
+    if (!written) return undefined;
+    // A name is text, also inside a pattern.
+    const literal = (macro: string): string => this.#expand(macro).replace(/[$()*+.?[\\\]^{|}-]/g, "\\$&");
+    const pattern = { ...written, source: canonical(written.source.replace(MACRO, literal)) };
+    // Both applications read an invalid pattern as plain text.
+    return this.#dialect && !isValidInJavaScript(pattern) ? undefined : pattern;
+  }
+
+  #matches(pattern: Pattern, texts: Texts): boolean | string {
+    for (const haystack of texts) {
+      const result =
+        mayMatch(pattern, (word) => haystack.has(word, false)) && this.#patterns.test(pattern, haystack.text);
+      if (result) return result;
+    }
+    return false;
+  }
+
+  #occurs(written: string, { caseSensitive, matchWholeWords }: LoreRule, texts: Texts): boolean {
+    const key = hasMarkup(written) ? this.#expand(written) : written;
+    const isWhole = this.#dialect === "sillytavern" ? !/\s/.test(key) && isWholeAsciiWord : isWholeWord;
+    return (
+      key !== "" && texts.some((haystack) => haystack.has(key, caseSensitive, matchWholeWords && isWhole))
+    );
+  }
+
+  #expand(text: string): string {
+    return this.#turn.expand(text, this.#dialect);
+  }
+}
+
+/** The regular expression that a key stands for, if it stands for one. */
+export function patternOf(
+  key: string,
+  { useRegex, caseSensitive }: LoreRule,
+  dialect: Dialect | undefined,
+): Pattern | undefined {
+  const slashed = (dialect !== "marinara" || useRegex) && withSlashes(key);
+  return slashed || (useRegex && key ? { source: key, flags: caseSensitive ? "" : "i" } : undefined);
 }

@@ -1,72 +1,84 @@
-import QuickLRU from "quick-lru";
 import { RE2JS } from "re2js";
 
 const WITH_SLASHES = /^\/(.+)\/([dgimsuvy]*)$/s;
 const MAX_LENGTH = 1_000;
 const MAX_INSTRUCTIONS = 5_000;
-/** Of instructions times characters, which is the most that RE2 can take. */
-const MAX_SCAN_WORK = 50_000_000;
-/** Compiling one instruction costs about as much as running it on this many characters. */
-const COMPILING = 100;
-/** Few, because each keeps the states that it has met. */
-const MAX_KEPT = 128;
-const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\{[\d,]+\}|[a-z]+|./gis;
-/** Escapes and classes whose letters are not the text's own. */
-const OBSCURE = /\\[^\Wbsdw]|\[\^?\]|\[:/i;
+/** Of instructions times characters, which is the most that RE2 can take. Ordinary patterns take a thousandth of it. */
+const MAX_WORK = 50_000_000;
+const MAX_SCAN_MS = 1_000;
+const TOKEN =
+  /\\[pPu]\{[^}]*\}|\\u\w{4}|\\x\w\w|\\c\w|\\k<\w*>|\\\d+|\\.|\[(?:\\.|[^\]\\])*\]|\{[\d,]+\}|\(\?(?:[:=!]|<[=!]|<\w+>)|[\p{L}\p{N}]+|./gsu;
+const LAST_CODE_POINT = 0x10ffff;
 
-let compiled: QuickLRU<string, RE2JS | string> | undefined;
+/** By escape, of which there are only so many. */
+const rangesByEscape = new Map<string, string>();
 
-interface Pattern {
+export interface Pattern {
   readonly source: string;
   readonly flags: string;
 }
 
-/** The regular expression that a key stands for, if it stands for one. */
-export function patternOf(key: string, useRegex: boolean, caseSensitive: boolean): Pattern | undefined {
+export function withSlashes(key: string): Pattern | undefined {
   const [, source, flags = ""] = (key[0] === "/" && WITH_SLASHES.exec(key)) || [];
-  if (source) return { source, flags };
-  return useRegex ? { source: key, flags: caseSensitive ? "" : "i" } : undefined;
+  return source ? { source, flags } : undefined;
 }
 
-/** Words that every match must hold, so that most patterns need not be run. It may miss some. */
-export function requiredWords({ source }: Pattern): string[] {
-  if (source.length > MAX_LENGTH || OBSCURE.test(source)) return [];
-  const tokens = source.match(TOKEN) ?? [];
-  const words: string[] = [];
-  let depth = 0;
-  for (const [index, token] of tokens.entries()) {
-    depth += Number(token === "(") - Number(token === ")");
-    if (depth === 0 && token === "|") return [];
-    const endsLoosely = /^[?*{]/.test(tokens[index + 1] ?? "");
-    if (depth === 0 && /^[a-z]/i.test(token)) words.push(endsLoosely ? token.slice(0, -1) : token);
+export function isValidInJavaScript({ source, flags }: Pattern): boolean {
+  try {
+    return Boolean(new RegExp(source, flags));
+  } catch {
+    return false;
   }
-  return words;
 }
 
-/** Runs the patterns of one scan. Lorebooks come from strangers, so it uses RE2, which never backtracks. */
+/** False if the text lacks words that every match must hold, so that most patterns need not be compiled or run. */
+export function mayMatch({ source }: Pattern, has: (word: string) => boolean): boolean {
+  if (source.length > MAX_LENGTH) return true;
+  const tokens = (source.match(TOKEN) ?? []).reverse();
+  const group = (): boolean => {
+    let [any, all] = [false, true];
+    for (let token = tokens.pop(); token && token !== ")"; token = tokens.pop()) {
+      if (token === "|") [any, all] = [any || all, true];
+      else all = holds(token) && all;
+    }
+    return any || all;
+  };
+  const holds = (token: string): boolean => {
+    const inner = token[0] !== "(" || group() || token.endsWith("!");
+    const isOptional = /^[?*{]/.test(tokens.at(-1) ?? "");
+    if (!/^[\p{L}\p{N}]/u.test(token)) return inner || isOptional;
+    return has(isOptional ? [...token].slice(0, -1).join("") : token);
+  };
+  return group() || tokens.length > 0;
+}
+
+/**
+ * Runs the patterns of one scan. Lorebooks come from strangers, so it uses RE2, which never backtracks. None is kept,
+ * since each holds up to 8 MB of the states that it has met.
+ */
 export class PatternRunner {
-  #work = 0;
+  #spentMs = 0;
 
   /** Whether the pattern matches, or why it was not run. */
-  test({ source, flags }: Pattern, text: string): boolean | string {
-    if (source.length > MAX_LENGTH) return `it is longer than ${MAX_LENGTH} characters`;
-    const spent = "the scan's regular expressions have used up their allowance";
-    if (this.#work >= MAX_SCAN_WORK) return spent;
-    compiled ??= new QuickLRU({ maxSize: MAX_KEPT });
-    const program = compiled.get(`${flags}/${source}`) ?? compile(source, flags);
-    compiled.set(`${flags}/${source}`, program);
-    if (typeof program === "string") {
-      this.#work += MAX_INSTRUCTIONS * COMPILING;
-      return program;
-    }
-    const work = program.programSize() * (text.length + COMPILING);
-    if (this.#work + work > MAX_SCAN_WORK) return spent;
-    this.#work += work;
-    return program.test(text);
+  test(pattern: Pattern, text: string): boolean | string {
+    if (this.#spentMs > MAX_SCAN_MS)
+      return `the scan's regular expressions have taken more than ${MAX_SCAN_MS} ms`;
+    const startedAt = performance.now();
+    const program = compilePattern(pattern);
+    const isSmall = typeof program === "object" && program.programSize() * text.length <= MAX_WORK;
+    const result = isSmall
+      ? program.test(text)
+      : typeof program === "string"
+        ? program
+        : "it is too large for so much text";
+    this.#spentMs += performance.now() - startedAt;
+    return result;
   }
 }
 
-function compile(source: string, flags: string): RE2JS | string {
+/** The program, or why there is none. */
+export function compilePattern({ source, flags }: Pattern): RE2JS | string {
+  if (source.length > MAX_LENGTH) return `it is longer than ${MAX_LENGTH} characters`;
   if (expandsTooFar(source)) return "its repeat counts are too large";
   const options =
     RE2JS.LOOKBEHINDS |
@@ -74,15 +86,43 @@ function compile(source: string, flags: string): RE2JS | string {
     (flags.includes("m") ? RE2JS.MULTILINE : 0) |
     (flags.includes("s") ? RE2JS.DOTALL : 0);
   try {
-    const program = RE2JS.compile(RE2JS.translateRegExp(source), options);
+    const program = RE2JS.compile(RE2JS.translateRegExp(source.replace(TOKEN, asJavaScriptReadsIt)), options);
     return program.programSize() > MAX_INSTRUCTIONS ? "its repeat counts are too large" : program;
   } catch {
     return "it is not valid, or uses a lookahead or a backreference";
   }
 }
 
+/** RE2's `\s` is ASCII alone, it has other names for Unicode's properties, and it refuses needless backslashes. */
+function asJavaScriptReadsIt(token: string): string {
+  const isClass = token[0] === "[";
+  if (!isClass && token[0] !== "\\") return token;
+  return token.replace(/(\\[sS]|\\[pP]\{[^}]*\})(-?)|\\(.)(-?)/gsu, (whole, set, dash, single, dashAfter) => {
+    if (set) return isClass ? `${rangesOf(set)}${dash && "\\-"}` : `[${rangesOf(set)}]`;
+    if (/[dDwW]/.test(single)) return `\\${single}${dashAfter && "\\-"}`;
+    return /[^ -~]/.test(single) ? single + dashAfter : whole;
+  });
+}
+
+function rangesOf(set: string): string {
+  let ranges = rangesByEscape.get(set);
+  if (ranges !== undefined) return ranges;
+  const member = new RegExp(set, "u");
+  const written = (code: number): string => `\\u{${code.toString(16)}}`;
+  // No space lies beyond the first plane.
+  const last = /^\\s$/i.test(set) ? 0xffff : LAST_CODE_POINT;
+  ranges = "";
+  for (let code = 0; code <= last; code++) {
+    const first = code;
+    while (code <= last && member.test(String.fromCodePoint(code))) code++;
+    if (code > first) ranges += `${written(first)}-${written(code > last ? LAST_CODE_POINT : code - 1)}`;
+  }
+  rangesByEscape.set(set, ranges);
+  return ranges;
+}
+
 /** RE2 writes out each repeat while it compiles, so a pattern full of them must be refused before that. */
 function expandsTooFar(source: string): boolean {
-  const counts = [...source.matchAll(/[{,](\d+),?\}/g)].map(([, count]) => Number(count));
+  const counts = [...source.matchAll(/(?<!\\u)[{,](\d+),?\}/g)].map(([, count]) => Number(count));
   return counts.reduce((sum, count) => sum + count, 0) > MAX_INSTRUCTIONS;
 }

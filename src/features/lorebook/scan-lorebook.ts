@@ -10,6 +10,13 @@ import type { ScannedLore, ScanOptions } from "./scan-types";
 const optionsSchema = z.strictObject({
   entries: z.custom(Array.isArray, "expected an array of entries"),
   name: z.nullish(z.string()),
+  id: z.optional(z.unknown()),
+  dialect: z.nullish(z.enum(["marinara", "sillytavern"])),
+  enabled: z.nullish(z.boolean()),
+  tokenBudget: z.nullish(z.number().check(z.gte(0))),
+  contextSize: z.nullish(z.number().check(z.gte(0))),
+  entryLimit: z.nullish(z.int().check(z.gte(0))),
+  countTokens: z.optional(functionSchema()),
   scanDepth: z.nullish(z.int().check(z.gte(0))),
   recursiveScanning: z.nullish(z.boolean()),
   maxRecursionDepth: z.nullish(wholeNumber(0, 100)),

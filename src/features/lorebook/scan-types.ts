@@ -1,3 +1,4 @@
+import type { Dialect } from "../../template/syntax";
 import type { StatementReport } from "../../turn/report";
 import type { LoreEntry } from "./entry";
 
@@ -5,7 +6,19 @@ import type { LoreEntry } from "./entry";
 export interface ScanOptions<E extends LoreEntry = LoreEntry> {
   /** The pieces of prompt text to choose from, each activated by keywords or by the model's decision. */
   entries: readonly E[];
-  /** Keeps this book's timers apart from those of another book with the same entry ids. */
+  /** The application whose rules for keys, timers, groups and macros it follows. Default: neither's own. */
+  dialect?: Dialect | null;
+  /** `false` switches the whole book off. Default: true. */
+  enabled?: boolean | null;
+  /** The most tokens that the active entries may have together. Default: 0, which is without limit. */
+  tokenBudget?: number | null;
+  /** The chat model's context, in tokens. A SillyTavern book without a `tokenBudget` gets a quarter of it. */
+  contextSize?: number | null;
+  /** The most active entries. Default: 0, which is without limit. */
+  entryLimit?: number | null;
+  /** The chat model's tokenizer, for the budget. Default: an estimate. */
+  countTokens?: (text: string) => number;
+  /** Part of what its timers are kept under, so renaming a book resets them. */
   name?: string | null;
   /** How many recent messages are searched for keys. 0, or over 200, is 200. Default: the turn's `depth`. */
   scanDepth?: number | null;
@@ -17,7 +30,7 @@ export interface ScanOptions<E extends LoreEntry = LoreEntry> {
   matches?: readonly (NoInfer<E> | string | number)[];
   /** Skips keys, chance, timers and recursion: only `matches` and constant entries match. Default: false. */
   decisionsOnly?: boolean;
-  /** Gives a number from 0 up to 1, to roll against an entry's `probability`. Default: `Math.random`. */
+  /** Gives a number from 0 up to 1, to roll against an entry's `probability`. Default: the turn's. */
   random?: () => number;
 }
 
@@ -27,7 +40,7 @@ export interface LoreOutcome<E extends LoreEntry = LoreEntry> {
   readonly active: boolean;
   /**
    * It is active on `sticky`, `constant`, `key`, `recursion`, `host` and `trigger`. It is not on `disabled`,
-   * `delayed`, `cooldown`, `no_match`, `probability`, `no` and `unanswered`.
+   * `filtered`, `delayed`, `cooldown`, `used_up`, `no_match`, `probability`, `no`, `unanswered`, `group` and `budget`.
    */
   readonly why:
     | "sticky"
@@ -37,6 +50,10 @@ export interface LoreOutcome<E extends LoreEntry = LoreEntry> {
     | "host"
     | "trigger"
     | "disabled"
+    | "filtered"
+    | "used_up"
+    | "group"
+    | "budget"
     | "delayed"
     | "cooldown"
     | "no_match"

@@ -1,77 +1,158 @@
-import * as z from "zod/mini";
+import { shortDigest } from "../../hashing/short-digest";
+import type { Dialect } from "../../template/syntax";
 import type { TurnAccess } from "../../turn/for-features/turn-access";
-import { shortDigest } from "../../turn/snapshot/short-digest";
+import type { Timer } from "../../turn/snapshot/timers";
+import { readMessageOrSkip } from "../../window/read-message";
 import type { LoreRule } from "./entry";
 
-const NAME = "lorebook";
-const MAX_TIMERS = 5_000;
+export type Hold = "sticky" | "cooldown" | "delayed" | "used_up";
 
-/** The last turn on which an entry is sticky, and the last on which it cools. */
-type Timer = readonly [sticky: number, cooldown: number];
+/** What an entry's timer is kept under: digests of its id, of what activates it, and of its content. */
+type Key = readonly [id: string, trigger: string, content: string];
 
-const storedSchema = z.object({
-  version: z.literal(1),
-  timers: z.array(z.tuple([z.string(), z.tuple([z.number(), z.number()])])),
-});
-
-/** The sticky, cooldown and delay of one lorebook's entries. They count turns, so a swipe does not move them. */
+/** The sticky, cooldown, delay and ephemeral of one lorebook's entries. A swipe does not move them. */
 export class LoreTimers {
   readonly #turn: TurnAccess;
   readonly #book: string;
-  readonly #running: Map<string, Timer>;
-  /** Ids that several entries with timers have, as when two books are joined. */
-  readonly #sharedIds = new Set<string | undefined>([undefined]);
+  readonly #countsMessages: boolean;
+  /** For each entry that has timers, its own key, and the key under which the snapshot has one. */
+  readonly #keys = new Map<LoreRule, { own: string; stored: string | undefined }>();
+  /** The chat's age, in turns or in messages. */
   readonly #age: number;
 
-  constructor(turn: TurnAccess, book: string, rules: readonly LoreRule[]) {
+  constructor(turn: TurnAccess, book: string, dialect: Dialect | undefined, rules: readonly LoreRule[]) {
     this.#turn = turn;
     this.#book = book;
-    this.#running = read(turn.remembered(NAME));
-    const seen = new Set<string | undefined>();
-    for (const { id } of rules.filter(hasTimer)) (seen.has(id) ? this.#sharedIds : seen).add(id);
+    this.#countsMessages = dialect === "sillytavern";
+    this.#findKeys(rules.filter(hasTimer));
     const longestDelay = rules.reduce((longest, { delay }) => Math.max(longest, delay), 0);
-    this.#age = ageOf(turn, longestDelay);
+    const isNeeded = longestDelay > 0 || this.#keys.size > 0;
+    this.#age = this.#countsMessages ? (isNeeded ? messageCount(turn) : 0) : turnCount(turn, longestDelay);
   }
 
-  holdOn(rule: LoreRule): "sticky" | "cooldown" | "delayed" | undefined {
-    const { turnNumber } = this.#turn;
-    const timer = this.#running.size > 0 && hasTimer(rule) && this.#running.get(this.#key(rule));
-    if (timer && turnNumber <= timer[1]) return turnNumber <= timer[0] ? "sticky" : "cooldown";
-    return this.#age <= rule.delay ? "delayed" : undefined;
+  holdOn(rule: LoreRule): Hold | undefined {
+    const timer = this.#timerOf(rule);
+    const hold =
+      timer && (timer.atMessages === undefined ? this.#byTurns(timer) : this.#byMessages(rule, timer));
+    if (hold) return hold;
+    if (rule.ephemeral > 0 && (timer?.activations ?? 0) >= rule.ephemeral) return "used_up";
+    return this.#age < rule.delay + Number(!this.#countsMessages) ? "delayed" : undefined;
   }
 
-  /** Starts the timers of the entries that have just activated, and drops those that have run out. */
+  /** Starts the timers of the entries that have just activated. */
   start(rules: readonly LoreRule[]): void {
+    for (const rule of rules.filter(hasTimer)) {
+      const sticky = this.#turn.turnNumber + rule.sticky;
+      this.#set(rule, {
+        ...((rule.sticky > 0 || !this.#countsMessages) && { sticky }),
+        cooldown: sticky + rule.cooldown,
+        ...(this.#countsMessages && { atMessages: this.#age }),
+        ...(rule.ephemeral > 0 && { activations: (this.#timerOf(rule)?.activations ?? 0) + 1 }),
+      });
+    }
+  }
+
+  #byTurns({ sticky = 0, cooldown = 0 }: Timer): Hold | undefined {
     const { turnNumber } = this.#turn;
-    this.#turn.remember(NAME, (latest) => {
-      const all = read(latest);
-      for (const rule of rules.filter(hasTimer))
-        all.set(this.#key(rule), [turnNumber + rule.sticky, turnNumber + rule.sticky + rule.cooldown]);
-      const timers = [...all].filter(([, [, end]]) => end > turnNumber).slice(-MAX_TIMERS);
-      return timers.length > 0 ? { version: 1, timers } : undefined;
-    });
+    return turnNumber <= sticky ? "sticky" : turnNumber <= cooldown ? "cooldown" : undefined;
   }
 
-  #key({ id, keys, content, decisionStatement }: LoreRule): string {
-    const own = this.#sharedIds.has(id)
-      ? shortDigest(JSON.stringify([id, keys, content, decisionStatement]))
-      : id;
-    return `${this.#book}/${own}`;
+  /** A turn adds at least one message, so the turn numbers in such a timer only say when it can be forgotten. */
+  #byMessages(
+    rule: LoreRule,
+    { sticky, cooldown = 0, atMessages = 0, activations }: Timer,
+  ): Hold | undefined {
+    const { turnNumber } = this.#turn;
+    const startedOn = cooldown - rule.cooldown - (sticky === undefined ? 0 : rule.sticky);
+    // A host that passes only the end of its chat always has as many messages.
+    const passed = this.#age - atMessages || 2 * (turnNumber - startedOn);
+    if (passed <= 0) return undefined;
+    if (sticky === undefined) return passed < rule.cooldown ? "cooldown" : undefined;
+    if (passed < rule.sticky) return "sticky";
+    if (rule.cooldown === 0) return undefined;
+    this.#set(rule, { cooldown: turnNumber + rule.cooldown, atMessages: this.#age, activations });
+    return "cooldown";
+  }
+
+  #timerOf(rule: LoreRule): Timer | undefined {
+    const stored = this.#keys.get(rule)?.stored;
+    return stored === undefined ? undefined : this.#turn.timers.get(stored);
+  }
+
+  #set(rule: LoreRule, timer: Timer): void {
+    const { own = "", stored } = this.#keys.get(rule) ?? {};
+    if (stored !== undefined) this.#turn.setTimer(stored, undefined);
+    this.#turn.setTimer(own, timer);
+  }
+
+  /**
+   * Nearly every book numbers its entries from 0, so an id alone would mix books up. An entry that was edited keeps
+   * its timer as long as either its content or what activates it is unchanged.
+   */
+  #findKeys(rules: readonly LoreRule[]): void {
+    const { timers } = this.#turn;
+    const keys = new Map(rules.map((rule) => [rule, keyOf(this.#book, rule)]));
+    const claimed = new Set([...keys.values()].map((key) => key.join(" ")));
+    const byHalf = new Map<string, string>();
+    for (const stored of rules.length > 0 ? timers.keys() : []) {
+      if (!claimed.has(stored)) for (const half of halvesOf(stored.split(" "))) byHalf.set(half, stored);
+    }
+    for (const [rule, key] of keys) {
+      const own = key.join(" ");
+      const edited = halvesOf(key).map((half) => byHalf.get(half));
+      const earlier = [
+        own,
+        ...edited,
+        ...(byHalf.size + timers.size > 0 ? version1Keys(this.#book, rule) : []),
+      ];
+      this.#keys.set(rule, { own, stored: earlier.find((one) => one !== undefined && timers.has(one)) });
+    }
   }
 }
 
-function hasTimer({ sticky, cooldown }: LoreRule): boolean {
-  return sticky > 0 || cooldown > 0;
+function hasTimer({ sticky, cooldown, ephemeral }: LoreRule): boolean {
+  return sticky > 0 || cooldown > 0 || ephemeral > 0;
 }
 
-function read(stored: unknown): Map<string, Timer> {
-  return new Map(stored === undefined ? [] : storedSchema.safeParse(stored).data?.timers);
+const digestsByRule = new WeakMap<LoreRule, readonly [trigger: string, content: string]>();
+
+function keyOf(book: string, rule: LoreRule): Key {
+  const { id, keys, secondaryKeys, decisionStatement, sticky, cooldown, content } = rule;
+  const digest = (text: string): string => text && shortDigest(text).slice(-7);
+  const trigger =
+    keys.length > 0 || decisionStatement
+      ? JSON.stringify([keys, secondaryKeys, decisionStatement, sticky, cooldown])
+      : "";
+  const digests = digestsByRule.get(rule) ?? [digest(trigger), digest(content)];
+  digestsByRule.set(rule, digests);
+  return [id === undefined ? `${digest(book)}-` : digest(`${book}/${id}`), ...digests];
+}
+
+/** None for an entry without an id, which has nothing to be known by once it is edited. */
+function halvesOf([id = "-", trigger, content]: readonly string[]): string[] {
+  if (id.endsWith("-")) return [];
+  return [trigger && `${id} ${trigger} `, content && `${id}  ${content}`].filter(
+    (half): half is string => !!half,
+  );
+}
+
+/** What a snapshot of version 1 kept an entry's timer under. */
+function version1Keys(book: string, { id, keys, content, decisionStatement }: LoreRule): string[] {
+  return [`${book}/${id}`, `${book}/${shortDigest(JSON.stringify([id, keys, content, decisionStatement]))}`];
 }
 
 /** Which turn of the chat this is, counted no further than needed. A chat may be older than its snapshot. */
-function ageOf({ messages, turnNumber }: TurnAccess, limit: number): number {
+function turnCount({ chat, turnNumber }: TurnAccess, limit: number): number {
   let userMessages = 0;
-  for (let index = messages.length - 1; index >= 0 && Math.max(turnNumber, userMessages) <= limit; index--)
-    if (messages[index]?.role === "user") userMessages++;
+  for (let index = chat.length - 1; index >= 0 && Math.max(turnNumber, userMessages) <= limit; index--)
+    if (readMessageOrSkip(chat.at(index))?.role === "user") userMessages++;
   return Math.max(turnNumber, userMessages);
+}
+
+/** The messages before the reply that are not hidden. */
+function messageCount({ chat, phase, turnNumber }: TurnAccess): number {
+  let count = phase === "afterReply" ? -1 : 0;
+  for (let index = 0; index < chat.length; index++)
+    count += Number(!(chat.at(index) as { hidden?: unknown })?.hidden);
+  return Math.max(count, chat.length < turnNumber ? 2 * turnNumber - 1 : 0);
 }

@@ -1,6 +1,7 @@
 import type { YesNoAnswer } from "../../questions/answer";
 import type { Names } from "../../questions/names";
-import { type Message, toWindowMessage, type WindowMessage } from "../../window/message";
+import type { Message, WindowMessage } from "../../window/message";
+import { spokenAt } from "../../window/recent-messages";
 import { fold } from "../text";
 import { byMerit } from "./judge";
 import type { Memory } from "./memory";
@@ -24,7 +25,7 @@ export function toScene(
 ): Scene {
   const chatWords = wordsOf(recent.map(({ content }) => content).join("\n"));
   const visible = (messages ?? []).flatMap((message, index) => {
-    const shown = toWindowMessage(message, names);
+    const shown = spokenAt(messages ?? [], index, names);
     if (!shown) return [];
     const rank = ranking?.includes(index) ? ranking.indexOf(index) : Number.MAX_SAFE_INTEGER;
     const shared = [...wordsOf(shown.content)].filter((word) => chatWords.has(word)).length;

@@ -1,11 +1,13 @@
 import * as z from "zod/mini";
+import type { TurnAccess } from "../../turn/for-features/turn-access";
 import type { Message } from "../../window/message";
 import { messagesSchema } from "../../window/options";
+import { orNothing } from "../asking";
 import { fold } from "../text";
 
 /** A past scene, or any note worth recalling. Other fields are ignored. */
 export interface Memory {
-  /** The text by which the model judges whether this memory helps with the reply. */
+  /** What the model judges the memory by. A template: `{{#if char == "Oren"}}` marks what only Oren knows. */
   readonly summary: string;
   /** The scene's own messages, oldest first, to quote an excerpt from. Hidden ones are left out. */
   readonly messages?: readonly Message[] | null;
@@ -40,4 +42,18 @@ export function isAccessible<M extends Memory>(
   } catch {
     return false;
   }
+}
+
+/** A summary as its readers see it. Where they see different things, each version is labelled with who knows it. */
+export function summaryFor({ summary }: Memory, responders: readonly string[], turn: TurnAccess): string {
+  const names = responders.length > 0 ? responders : [turn.responder.name];
+  const readers = new Map<string, string[]>();
+  for (const name of names) {
+    const reader = turn.characters.find((one) => fold(one.name) === fold(name)) ?? { name };
+    const text = orNothing(() => turn.renderFor(reader, summary));
+    if (text) readers.set(text, [...(readers.get(text) ?? []), name]);
+  }
+  return Array.from(readers, ([text, who]) =>
+    who.length === names.length ? text : `Known to ${who.join(", ")}: ${text}`,
+  ).join("\n");
 }

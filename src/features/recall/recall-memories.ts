@@ -9,7 +9,7 @@ import type { Message } from "../../window/message";
 import { firstFailure, type ModelOptions, modelShape } from "../asking";
 import { excerptOf, toScene } from "./excerpt";
 import { byMerit, Judge, MAX_BATCH } from "./judge";
-import { isAccessible, type Memory, memorySchema } from "./memory";
+import { isAccessible, type Memory, memorySchema, summaryFor } from "./memory";
 
 export interface RecallOptions<M extends Memory = Memory> extends ModelOptions {
   /** Candidates, best first. The first 24 (or `maxScenes`) are judged; without answers, this order holds. */
@@ -26,6 +26,8 @@ export interface RecallOptions<M extends Memory = Memory> extends ModelOptions {
 
 export interface RecalledMemory<M extends Memory = Memory> {
   readonly memory: M;
+  /** Its summary as the responders may know it. Put this in the prompt. */
+  readonly summary: string;
   /** Up to 10 consecutive messages of the scene. Empty if it has none, or none that helps. */
   readonly excerpt: Message[];
 }
@@ -67,20 +69,26 @@ export function recallMemories<M extends Memory>(turn: Turn, options: RecallOpti
   const ofTurn = access.char ? [access.char] : access.characters.map(({ name }) => name);
   const { provider, threshold, responders = ofTurn, deadlineMs = 40_000 } = options;
   const judge = new Judge(access, { provider, threshold, responders, deadlineMs });
-  const allowed = new Set(
-    options.memories.filter((memory) => isAccessible(memory, responders, options.canAccess)),
-  );
-  return recall(access, judge, allowed, options);
+  const { memories, canAccess, maxScenes = 3 } = options;
+  const allowed = new Set(memories.filter((memory) => isAccessible(memory, responders, canAccess)));
+  const summaries = new Map<M, string>();
+  for (const memory of allowed) {
+    if (summaries.size >= Math.max(MAX_BATCH, maxScenes)) break;
+    const summary = summaryFor(memory, responders, access);
+    if (summary) summaries.set(memory, summary);
+    else allowed.delete(memory);
+  }
+  return recall(access, judge, { allowed, summaries }, options);
 }
 
 async function recall<M extends Memory>(
   { char, user }: TurnAccess,
   judge: Judge,
-  allowed: ReadonlySet<M>,
+  { allowed, summaries }: { allowed: ReadonlySet<M>; summaries: ReadonlyMap<M, string> },
   { memories, maxScenes = 3 }: RecallOptions<M>,
 ): Promise<Recall<M>> {
-  const shortlist = [...allowed].slice(0, Math.max(MAX_BATCH, maxScenes));
-  const answers = await judge.pass(shortlist.map(({ summary }) => summary));
+  const shortlist = [...summaries.keys()];
+  const answers = await judge.pass([...summaries.values()]);
   const { passed, open } = byMerit(answers);
   const chosen = [...passed, ...open].slice(0, maxScenes).map((place) => shortlist[place] as M);
   const scenes = chosen.map((memory) => toScene(memory, judge.recent, { char, user }));
@@ -90,6 +98,7 @@ async function recall<M extends Memory>(
   const failure = firstFailure([...answers, ...lineAnswers]);
   const recalled = scenes.map((scene, index) => ({
     memory: chosen[index] as M,
+    summary: summaries.get(chosen[index] as M) as string,
     excerpt: excerptOf(scene, lineAnswers.splice(0, scene.shortlist.length)),
   }));
   const outcomes = memories.map((memory): MemoryOutcome<M> => {

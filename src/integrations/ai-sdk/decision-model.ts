@@ -1,13 +1,15 @@
 import * as z from "zod/mini";
+import type { ClientEvents } from "../../client/events";
 import { type CallOptions, callShape, withDefaults } from "../../client/options";
 import type { DecisionClient } from "../../decision-client";
+import { sum } from "../../policy/odds";
 import { ProviderError } from "../../policy/provider-error";
 import { type Answer, isAnsweredYesNo } from "../../questions/answer";
 import { parseOptions, textSchema } from "../../validation/parse";
 import { MAX_DEPTH } from "../../window/message";
 import { clientSchema } from "./client-schema";
-import type { DecisionModel, SdkAnswer, SdkResult } from "./specification";
-import { toSubject } from "./subject";
+import type { DecisionModel, SdkAnswer, SdkCall, SdkResult } from "./specification";
+import { subjectOf } from "./subject";
 import { type Translation, translate } from "./translate";
 
 export interface DecisionModelOptions extends Omit<CallOptions, "signal"> {
@@ -32,20 +34,50 @@ export function decisionModel(client: DecisionClient, options: DecisionModelOpti
     provider: "yeanay",
     modelId,
     supportedQuestionTypes: ["boolean", "choice", "score"],
-    async doDecide({ state, questions, abortSignal: signal }): Promise<SdkResult> {
+    async doDecide({ state, questions, abortSignal: signal, ...settings }): Promise<SdkResult> {
       const translations = Object.entries(questions).map(([id, each]) => [id, translate(each, id)] as const);
       const ours = translations.flatMap(([id, { question }]) => (question ? [[id, question] as const] : []));
-      const answers = await client.decide(Object.fromEntries(ours), { ...call, ...toSubject(state), signal });
+      const requests: ClientEvents["request"][] = [];
+      const onRequest = (request: ClientEvents["request"]): unknown =>
+        requests.push(request) && call.onRequest?.(request);
+      const answers = await client.decide(Object.fromEntries(ours), {
+        ...call,
+        ...subjectOf(state),
+        signal,
+        onRequest,
+      });
+      const total = (key: "inputTokens" | "outputTokens"): number | undefined =>
+        requests.some(({ usage }) => usage[key] !== undefined)
+          ? sum(requests.map(({ usage }) => usage[key] ?? 0))
+          : undefined;
+      const answered = Object.values(answers).find(({ status }) => status === "answered");
       signal?.throwIfAborted();
       return {
         answers: Object.fromEntries(
           translations.map(([id, each]) => [id, toSdkAnswer(each, answers[id] as Answer)]),
         ),
-        warnings: [],
+        warnings: warningsOf(Object.values(answers), settings),
+        usage: { inputTokens: total("inputTokens"), outputTokens: total("outputTokens") },
+        response: { modelId: answered?.model ?? answered?.provider ?? modelId },
         providerMetadata: { yeanay: toMetadata(answers) },
       };
     },
   };
+}
+
+function warningsOf(answers: readonly Answer[], settings: Partial<SdkCall>): SdkResult["warnings"] {
+  const ignored = (["reasoning", "maxOutputTokens"] as const).filter(
+    (name) => ![undefined, "provider-default"].includes(settings[name] as string),
+  );
+  const notes = [
+    answers.some(({ truncated }) => truncated) && "The chat did not fit, so the model read only its end.",
+    answers.some(({ basis }) => basis === "binary") &&
+      "The model gave only a word, so its probabilities are 0 or 1.",
+  ];
+  return [
+    ...ignored.map((feature) => ({ type: "unsupported", feature }) as const),
+    ...notes.flatMap((message) => (message ? [{ type: "other", message } as const] : [])),
+  ];
 }
 
 function toSdkAnswer(translation: Translation, answer: Answer): SdkAnswer {

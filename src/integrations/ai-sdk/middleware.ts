@@ -10,6 +10,10 @@ import { clientSchema } from "./client-schema";
 export interface DecisionMiddlewareOptions extends Omit<TurnOptions, "messages" | "signal"> {
   /** Called with each rendered turn, as to save its snapshot. It is not awaited, and errors are ignored. */
   onTurn?: (turn: Turn) => unknown;
+  /** Called when the prompt cannot be rendered, as past a template's limits. It is then sent as it was written. */
+  onError?: (error: unknown) => unknown;
+  /** Decides again at each step of a tool loop, with the calls and results so far in view. Default: false. */
+  eachStep?: boolean;
 }
 
 interface CallParams {
@@ -28,11 +32,17 @@ export interface DecisionMiddleware {
 
 const optionsSchema = z.extend(z.omit(turnSchema, { messages: true, signal: true }), {
   onTurn: z.optional(functionSchema<(turn: Turn) => unknown>()),
+  onError: z.optional(functionSchema<(error: unknown) => unknown>()),
+  eachStep: z.optional(z.boolean()),
 });
 
+/** A condition that asks something, or text that `escapeTemplate()` wrapped. */
+const TEMPLATE_TAG =
+  /(?:\{\{|<<)\s*#?\s*(?:else\s*|el)?if\b(?:[^{}]|\{\{[^{}]*\}\}){0,2000}?\bdecision(?:_choice)?\s*[:：]|\{\{#raw\d*\}\}/i;
+
 /**
- * A middleware for `wrapLanguageModel()` that renders each system message as a template, against the rest of the
- * prompt. Without an answer, blocks take their default branches and the call goes on.
+ * A middleware for `wrapLanguageModel()` that renders each system message that holds a decision, against the rest of
+ * the prompt. Without an answer, blocks take their default branches and the call goes on.
  */
 export function decisionMiddleware(
   client: DecisionClient,
@@ -40,40 +50,60 @@ export function decisionMiddleware(
 ): DecisionMiddleware {
   parseOptions(clientSchema, client, "client");
   parseOptions(optionsSchema, options);
-  const { onTurn, ...turnOptions } = options;
+  const { onTurn, onError, eachStep, ...turnOptions } = options;
+
+  async function rendered(params: CallParams, modelId: string): Promise<readonly Message[]> {
+    const templates = params.prompt.filter(isTemplate);
+    if (templates.length === 0) return params.prompt;
+    const chat = params.prompt.filter((message) => !isTemplate(message));
+    const turn = client.turn({
+      model: modelId,
+      ...(eachStep && { include: ["tool"] }),
+      ...turnOptions,
+      messages: eachStep ? withoutWordsOfSteps(chat) : chat.slice(0, firstStepOf(chat)),
+      signal: params.abortSignal,
+    });
+    const texts = await turn.render(templates.map(({ content }) => content));
+    if (onTurn && !params.abortSignal?.aborted) callSafely(onTurn, turn);
+    return params.prompt.flatMap((message) => {
+      const content = texts[templates.indexOf(message as (typeof templates)[number])];
+      // Some services refuse an empty system message.
+      return content === undefined ? [message] : content ? [{ ...message, content }] : [];
+    });
+  }
+
   return {
     specificationVersion: "v4",
     async transformParams({ params, model }) {
-      const templates = params.prompt.filter(isTemplate);
-      if (templates.length === 0) return params;
-      const turn = client.turn({
-        model: model.modelId,
-        ...turnOptions,
-        messages: chatOf(params.prompt),
-        signal: params.abortSignal,
+      const prompt = await rendered(params, model.modelId).catch((error) => {
+        if (onError) callSafely(onError, error);
+        return params.prompt;
       });
-      const texts = await turn.render(templates.map(({ content }) => content));
       params.abortSignal?.throwIfAborted();
-      if (onTurn) callSafely(onTurn, turn);
-      const prompt = params.prompt.flatMap((message) => {
-        if (!isTemplate(message)) return [message];
-        const content = texts[templates.indexOf(message)];
-        // Some services refuse an empty system message.
-        return content ? [{ ...message, content }] : [];
-      });
-      return { ...params, prompt };
+      return prompt === params.prompt ? params : { ...params, prompt };
     },
   };
 }
 
 function isTemplate(message: Message): message is Message & { content: string } {
-  return message.role === "system" && typeof message.content === "string" && /\{\{|<</.test(message.content);
+  return (
+    message.role === "system" && typeof message.content === "string" && TEMPLATE_TAG.test(message.content)
+  );
 }
 
-/** Leaves out the steps of a tool loop under way, so that they are one turn: one prompt, one move of the timers. */
-function chatOf(prompt: readonly Message[]): Message[] {
-  const chat = prompt.filter((message) => !isTemplate(message));
+/** Where the tool loop under way begins. All its steps are one turn, with one move of the timers. */
+function firstStepOf(chat: readonly Message[]): number {
   const isStep = ({ role, content }: Message): boolean =>
     role === "tool" || (Array.isArray(content) && content.some(({ type }) => type === "tool-call"));
-  return chat.slice(0, chat.findLastIndex((message) => !isStep(message)) + 1);
+  return chat.findLastIndex((message) => !isStep(message)) + 1;
+}
+
+/** What the model says between its calls would count as a new message, and so as a new turn. */
+function withoutWordsOfSteps(chat: readonly Message[]): Message[] {
+  const first = firstStepOf(chat);
+  return chat.map((message, at) =>
+    at < first || !Array.isArray(message.content)
+      ? message
+      : { ...message, content: message.content.filter(({ type }) => type !== "text") },
+  );
 }

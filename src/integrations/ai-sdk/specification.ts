@@ -23,14 +23,20 @@ export type SdkAnswer =
   | { type: "refusal" };
 
 export interface SdkCall {
-  readonly state: readonly SdkStatePart[];
+  /** A list of {@link SdkStatePart}, or what the caller passed in its place. */
+  readonly state: unknown;
   readonly questions: Readonly<Record<string, SdkQuestion>>;
   readonly abortSignal?: AbortSignal;
+  readonly headers?: unknown;
+  readonly reasoning?: unknown;
+  readonly maxOutputTokens?: unknown;
 }
 
 export interface SdkResult {
   answers: Record<string, SdkAnswer>;
-  warnings: never[];
+  warnings: ({ type: "unsupported"; feature: string } | { type: "other"; message: string })[];
+  usage?: { inputTokens: number | undefined; outputTokens: number | undefined };
+  response?: { modelId: string };
   /** By question: who answered, what the numbers are, and for a boolean the threshold that suits the model. */
   providerMetadata: { yeanay: Record<string, { provider: string; basis: string; threshold?: number }> };
 }

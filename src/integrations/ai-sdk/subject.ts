@@ -1,30 +1,24 @@
-import * as z from "zod/mini";
+import type { Subject } from "../../client/options";
 import { optionError } from "../../validation/errors";
-import type { Message } from "../../window/message";
+import { isFields } from "../../validation/is-object";
+import { toSubject } from "../../window/chat-in-state";
 import type { SdkStatePart } from "./specification";
 
-const messageSchema = z.union([
-  z.looseObject({
-    role: z.string(),
-    name: z.optional(z.string()),
-    content: z.union([z.string(), z.array(z.any())]),
-  }),
-  z.looseObject({ role: z.string(), name: z.optional(z.string()), parts: z.array(z.any()) }),
-]);
-const messagesSchema = z.array(messageSchema).check(z.minLength(1));
-const chatSchema = z.union([messagesSchema, z.strictObject({ messages: messagesSchema })]);
-
-/** What a call is about. A bare chat is read as one, so that it is cut to fit and not refused as too large. */
-export function toSubject(
-  parts: readonly SdkStatePart[],
-): { messages: readonly Message[] } | { state: unknown } {
-  const values = parts.map((part) => {
+/** The AI SDK takes any array for a list of parts, also one of messages, and before 7.0.133 passed the bare state. */
+export function subjectOf(state: unknown): Subject {
+  if (!Array.isArray(state) || !state.every(isPart)) return toSubject(state);
+  const values = state.map((part) => {
     if (part.type === "file") throw optionError("state", "a decision model reads text and JSON, not files");
     return part.type === "text" ? part.text : part.value;
   });
   if (values.every((value) => typeof value === "string")) return { state: values.join("\n\n") };
-  const state = (values.length === 1 ? values[0] : undefined) ?? values;
-  const chat = chatSchema.safeParse(state).data;
-  if (!chat) return { state };
-  return { messages: Array.isArray(chat) ? chat : chat.messages };
+  return toSubject((values.length === 1 ? values[0] : undefined) ?? values);
+}
+
+function isPart(value: unknown): value is SdkStatePart {
+  if (!isFields(value)) return false;
+  return (
+    value.type === "file" ||
+    (value.type === "text" ? "text" in value : value.type === "json" && "value" in value)
+  );
 }

@@ -17,7 +17,9 @@ export interface Service {
   readonly modelVariables?: readonly string[];
   keyVariables?(url: URL): readonly string[];
   /** The endpoint's path, from that of `baseUrl` without its trailing slash. */
-  endpointPath(path: string): string;
+  endpointPath(path: string, model: string | undefined): string;
+  /** The path that the server's other routes hang from. Default: that of `baseUrl`, less `/v1` and the endpoint. */
+  rootPath?(path: string): string;
   /** What to do when the server turns out to be of another kind. */
   readonly endpointAdvice: string;
 }
@@ -25,8 +27,9 @@ export interface Service {
 export interface Connection {
   readonly server: RemoteServer;
   readonly model: string | undefined;
-  /** The endpoint without its query, for a fingerprint. */
-  readonly address: string;
+  readonly hostname: string;
+  /** Differs by all that can pick the model: the address with its query, the key and the headers. It holds no secret. */
+  readonly fingerprint: string;
   readonly settings: Pick<ProviderSettings, "local" | "billed">;
   /** The options that are left for `defineProvider`. */
   readonly rest: ProviderOptions;
@@ -40,36 +43,49 @@ export function connect(service: Service, options: RemoteOptions): Connection {
     parseOptions(remoteSchema, options);
   const endpoint = baseAddress(service, baseUrl, allowLocalNetwork);
   const path = endpoint.pathname.replace(/\/+$/, "");
-  endpoint.pathname = service.endpointPath(path);
+  const name = model || fromEnvironment(service.modelVariables) || service.defaultModel;
+  endpoint.pathname = service.endpointPath(path, name);
 
   const lends =
     borrowKeyFrom && parseAddress(borrowKeyFrom.baseUrl, "borrowKeyFrom.baseUrl").origin === endpoint.origin;
-  const variables = service.keyVariables?.(endpoint);
+  const variables = isOwnOrigin(service, endpoint) ? service.keyVariables?.(endpoint) : [];
   const key =
     nonBlank(apiKey) ?? nonBlank(lends ? borrowKeyFrom.apiKey : undefined) ?? fromEnvironment(variables);
   const keyAdvice = adviseOnKey(variables?.[0], lends === false && !key);
   const credentials = new Credentials(headers, key, service.hostedAt && `There is no key. ${keyAdvice}`);
 
   const { endpointAdvice } = service;
-  const name = model || fromEnvironment(service.modelVariables) || service.defaultModel;
   const zone = zoneOf(endpoint);
   // Ollama passes its cloud models on to a paid service.
   const hosted = service.hostedAt !== undefined || /[:-]cloud$/.test(name ?? "");
   return {
     server: new RemoteServer({
       endpoint,
-      root: rootPath(path),
+      root: (service.rootPath ?? rootPath)(path),
       credentials,
       fetch,
       keyAdvice,
       endpointAdvice,
     }),
     model: name,
-    address: endpoint.origin + endpoint.pathname,
+    hostname: endpoint.hostname,
+    fingerprint: endpoint.origin + endpoint.pathname + credentials.digestWith(endpoint.search),
     settings: { local: !hosted && zone === "loopback", billed: billed ?? (hosted || zone === "public") },
     rest,
     checkKey: async () => void (await credentials.headers()),
   };
+}
+
+/** A key in the environment is the operator's, and an address in the options may be a tenant's. */
+function isOwnOrigin({ hostedAt, baseUrlVariables = [] }: Service, { origin }: URL): boolean {
+  const isAt = (address: string | undefined): boolean => {
+    try {
+      return parseAddress(address ?? "", "baseUrl").origin === origin;
+    } catch {
+      return false;
+    }
+  };
+  return !hostedAt || isAt(hostedAt) || baseUrlVariables.some((name) => isAt(fromEnvironment([name])));
 }
 
 function baseAddress(

@@ -1,3 +1,4 @@
+import { digest } from "../../hashing/digest";
 import { ProviderError } from "../../policy/provider-error";
 import { optionError } from "../../validation/errors";
 import type { ApiKey, RemoteOptions } from "./options";
@@ -13,6 +14,13 @@ export class Credentials {
     this.#headers = parseHeaders(headers);
     this.#key = key;
     this.#whenMissing = whenMissing;
+  }
+
+  /** Empty where there is nothing to tell apart. A function may give any key, so it is like no other. */
+  digestWith(query: string): string {
+    const key = typeof this.#key === "function" ? `${Math.random()}${Math.random()}` : this.#key?.trim();
+    const hasAny = query || key || Object.keys(this.#headers).length > 0;
+    return hasAny ? ` ${digest(JSON.stringify([query, key, this.#headers]))}` : "";
   }
 
   async headers(): Promise<Record<string, string>> {

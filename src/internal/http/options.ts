@@ -14,7 +14,7 @@ export interface RemoteOptions extends ProviderOptions {
   /**
    * The key, or a function that is asked for it before each request. It is sent as a bearer token, and only
    * to the origin of `baseUrl`. If it is refused, or the function gives none, questions are unanswered, as
-   * `unauthorized`. Default: none, but a hosted service reads its own variable, such as `OPENAI_API_KEY`.
+   * `unauthorized`. Default: none, but a hosted service reads its own variable, such as `OPENAI_API_KEY`, for its own address.
    * @example apiKey: () => account.apiKey
    */
   apiKey?: ApiKey;

@@ -1,6 +1,7 @@
 import { ProviderError } from "../../policy/provider-error";
 import type { Reason } from "../../questions/reason";
-import { field, type HttpReply } from "./reply";
+import { isOverflow, smallerBudget } from "./overflow";
+import type { HttpReply } from "./reply";
 
 /** What a message about a refusal needs to know. */
 export interface RefusalContext {
@@ -12,8 +13,6 @@ export interface RefusalContext {
   readonly stateTokens?: number;
 }
 
-const OVERFLOW =
-  /max_tokens_exceeded|exceeds? (?:the )?max_length|context[ _-](?:length|size|window|overflow)|maximum (?:model|context)|(?:prompt|input|state)\b.{0,60}(?:too (?:long|large)|exceeds?)|too many tokens|(?:has|is) [\d,]+ tokens/i;
 const COUNTED = /options|choices|labels|levels|criteria|candidate|question/i;
 const OVER_LIMIT =
   /too many|at most|more than|up to|between|maximum|exceed|limit|slots|\d ?(?:[–-]|to|and) ?\d/i;
@@ -23,6 +22,7 @@ const WRONG_KIND =
   /decisions? (?:model|endpoint|api)|(?:not |un)support.{0,40}(?:decision|system ?one|chat|generate)|(?:decision|system ?one).{0,40}(?:not support|requires? a)|not a chat model/i;
 const NO_CREDIT = /billing_error|insufficient[_ ](?:quota|credit|balance|funds)|key limit exceeded/i;
 const BAD_KEY = /authentication_error|invalid_api_key|api key not valid|(?:invalid|incorrect) api key/i;
+const DATA_POLICY = /data policy|data retention|\bzdr\b/i;
 const BLOCKED = /^\s*(?:<|$)|origin|moderation|flagged|guardrail|country|error code: 1\d{3}/i;
 
 export function isLoading({ status, complaint }: HttpReply): boolean {
@@ -39,19 +39,15 @@ export function refusalOf(reply: HttpReply, context: RefusalContext): ProviderEr
       : adviceFor(reason, reply, context);
   return new ProviderError(reason, `${context.who} (HTTP ${reply.status}) ${advice}`, {
     retryable: reason === "rate_limited" || reason === "server_error" || reason === "timeout",
-    retryAfterMs: retryAfterMs(reply.headers),
+    retryAfterMs: retryAfterMs(reply),
     tokenBudget: overflow && context.stateTokens ? smallerBudget(reply, context.stateTokens) : undefined,
   });
-}
-
-function isOverflow({ status, complaint }: HttpReply): boolean {
-  return status === 413 || OVERFLOW.test(complaint);
 }
 
 function reasonOf(reply: HttpReply): Reason {
   const { status, complaint } = reply;
   // OpenRouter's passing 402, for too much spending in flight, is told from an empty account by this header.
-  if (status === 402) return retryAfterMs(reply.headers) === undefined ? "no_credit" : "rate_limited";
+  if (status === 402) return retryAfterMs(reply) === undefined ? "no_credit" : "rate_limited";
   if (NO_CREDIT.test(complaint)) return "no_credit";
   if (status === 401 || status === 407 || BAD_KEY.test(complaint)) return "unauthorized";
   if (status === 429 || status === 529) return "rate_limited";
@@ -63,6 +59,7 @@ function reasonOf(reply: HttpReply): Reason {
 function requestFault({ status, complaint }: HttpReply): Reason {
   if (status === 501) return "wrong_endpoint";
   if (status >= 500) return "server_error";
+  if (DATA_POLICY.test(complaint)) return "blocked";
   if (WRONG_KIND.test(complaint)) return "wrong_endpoint";
   if (UNKNOWN_MODEL.test(complaint)) return "unknown_model";
   if (status < 400 || [404, 405, 410, 415].includes(status)) return "wrong_endpoint";
@@ -71,6 +68,8 @@ function requestFault({ status, complaint }: HttpReply): Reason {
 
 function adviceFor(reason: Reason, reply: HttpReply, context: RefusalContext): string {
   if (isLoading(reply)) return "is still loading its model. Wait for ready().";
+  if (reason === "blocked" && DATA_POLICY.test(reply.complaint))
+    return "has no route to that model which meets your data policy. Choose another model, or relax the policy in the options or the account.";
   const advice: Partial<Record<Reason, string>> = {
     unauthorized: `did not accept the key. ${context.keyAdvice}`,
     no_credit: "says that the account has no credit left. Add some, or use another provider.",
@@ -85,19 +84,15 @@ function adviceFor(reason: Reason, reply: HttpReply, context: RefusalContext): s
   return advice[reason] ?? "failed. Try again later, and check its log or status page.";
 }
 
-/** llama.cpp says by how much the prompt is too long. For other servers, halving is a guess. */
-function smallerBudget({ body }: HttpReply, stateTokens: number): number {
-  const error = field(body, "error");
-  const share = Number(field(error, "n_ctx")) / Number(field(error, "n_prompt_tokens"));
-  return Math.max(1, Math.floor(stateTokens * (share > 0 && share <= 1 ? share * 0.75 : 0.5)));
-}
-
-function retryAfterMs(headers: Headers): number | undefined {
+function retryAfterMs({ headers, status }: HttpReply): number | undefined {
   const after = headers.get("retry-after") || undefined;
+  // OpenRouter's free models give the moment instead, in epoch milliseconds.
+  const resetInMs = Number(headers.get("x-ratelimit-reset")) - Date.now();
   const seconds = Number(after);
   const waits = [
     Number(headers.get("retry-after-ms") || undefined),
     Number.isNaN(seconds) ? Math.max(0, Date.parse(after ?? "") - Date.now()) : seconds * 1000,
+    status === 429 ? resetInMs : -1,
   ];
   return waits.find((ms) => ms >= 0);
 }

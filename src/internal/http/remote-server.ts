@@ -2,10 +2,12 @@ import ky from "ky";
 import { ProviderError } from "../../policy/provider-error";
 import { Scope } from "../../policy/scope";
 import type { Credentials } from "./credentials";
+import { statedContext } from "./overflow";
 import { isLoading, type RefusalContext, refusalOf } from "./refusal";
 import { type HttpReply, readReply } from "./reply";
 
 const JSON_TYPE = "application/json";
+const CONTEXT_HOLDS_MS = 600_000;
 const MAX_REDIRECTS = 3;
 /** Under the shortest time limit, so that a route that hangs does not cost the answer. */
 const PROBE_LIMIT_MS = 350;
@@ -33,10 +35,20 @@ export class RemoteServer {
   /** Whether the last reply said that the model is still being loaded. */
   loading = false;
   readonly #setup: ServerSetup;
+  #context: { tokens: number; until: number } | undefined;
 
   constructor(setup: ServerSetup) {
     this.#setup = setup;
     this.who = `The server at ${setup.endpoint.host}`;
+  }
+
+  /** The tokens that the server last said it takes. It is forgotten after a while, as the server may be restarted. */
+  get context(): number | undefined {
+    return this.#context && performance.now() < this.#context.until ? this.#context.tokens : undefined;
+  }
+
+  set context(tokens: number | undefined) {
+    if (tokens) this.#context = { tokens, until: performance.now() + CONTEXT_HOLDS_MS };
   }
 
   /** Posts to the endpoint, and gives back whatever it replies. */
@@ -44,6 +56,7 @@ export class RemoteServer {
     this.loading = false;
     const reply = await this.#send(this.#setup.endpoint, context.signal, JSON.stringify(json));
     this.loading = isLoading(reply);
+    this.context = reply.status >= 300 ? statedContext(reply) : undefined;
     context.debug?.(reply.body);
     return reply;
   }
@@ -51,7 +64,9 @@ export class RemoteServer {
   /** Gets a path below the server's root. */
   get(path: string, signal: AbortSignal): Promise<HttpReply> {
     const url = new URL(this.#setup.endpoint);
-    url.pathname = this.#setup.root + path;
+    const [pathname, query] = path.split("?");
+    url.pathname = this.#setup.root + pathname;
+    for (const [name, value] of new URLSearchParams(query)) url.searchParams.set(name, value);
     return this.#send(url, signal);
   }
 

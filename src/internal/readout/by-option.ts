@@ -1,9 +1,11 @@
 import { softmax } from "../../policy/odds";
 import type { Reading } from "../../policy/to-answer";
 import {
+  byName,
   type ChoiceOption,
   type ChoiceQuestion,
   NONE_OF_THESE,
+  outcomesOf,
   type ScoreQuestion,
 } from "../../questions/question";
 import { optionStatement } from "./prompts";
@@ -33,13 +35,9 @@ export function readingOfOptions(
   const options = optionsOf(question);
   let next = 0;
   const each = options.map(({ name }) => (name === NONE_OF_THESE ? 0 : (logOdds[next++] as number)));
-  return { probabilities: byName(options, softmax(each)) };
+  return { probabilities: byName(outcomesOf(question), softmax(each)) };
 }
 
 export function optionsOf(question: ChoiceQuestion | ScoreQuestion): readonly ChoiceOption[] {
   return question.kind === "choice" ? question.options : question.levels.map((name) => ({ name }));
-}
-
-export function byName(options: readonly ChoiceOption[], values: readonly number[]): Record<string, number> {
-  return Object.fromEntries(options.map(({ name }, index) => [name, values[index] ?? 0]));
 }

@@ -1,18 +1,26 @@
 import * as z from "zod/mini";
+import { DEFERRED, isDeferred } from "../../policy/deferring";
 import { logOdds } from "../../policy/odds";
 import { ProviderError } from "../../policy/provider-error";
 import type { Reading } from "../../policy/to-answer";
 import { type ProviderRequest, type ProviderSettings, THINKING_TIME_LIMIT_MS } from "../../provider/contract";
-import type { Question } from "../../questions/question";
+import { byName, outcomesOf, type Question } from "../../questions/question";
 import { parseOptions } from "../../validation/parse";
-import { byName, optionsOf, readByOption } from "./by-option";
+import { optionsOf, readByOption } from "./by-option";
 import { type ChatMessage, chatPrompt, LETTERS, letteredQuestion, yesNoQuestion } from "./prompts";
-import { type ChatReply, type Labels, type LabelWeights, readAfterThinking, readOneWord } from "./reply";
+import {
+  type ChatReply,
+  type Labels,
+  type LabelWeights,
+  readAfterThinking,
+  readOneWord,
+  showsReasoning,
+} from "./reply";
 
 export interface ThinkingOptions {
   /**
    * Whether a chat model may reason before it answers, for up to 1,024 tokens: "off" never, "allowed" always.
-   * Default: "auto", which asks for one word, and allows reasoning after two unusable replies in a row.
+   * Default: "auto", which asks for one word, and allows reasoning while the model keeps starting to reason.
    */
   thinking?: "auto" | "off" | "allowed";
   /** Asks a reasoning model even while the chat's reply waits. Default: false, which gives `deferred`. */
@@ -30,7 +38,9 @@ export interface Completion {
 export type Complete = (completion: Completion, request: ProviderRequest) => Promise<ChatReply>;
 
 const MAX_THINKING_TOKENS = 1_024;
-const UNUSABLE_REPLIES_TO_THINK = 2;
+const REASONED_REPLIES_TO_THINK = 2;
+/** Then one word is tried again, since the server may have loaded another model, or a chat misled this one. */
+const THINKING_HOLDS_MS = 60_000;
 const YES_NO = [
   ["yes", "y", "true"],
   ["no", "n", "false"],
@@ -46,15 +56,21 @@ export class ChatReader {
   readonly #complete: Complete;
   readonly #mode: NonNullable<ThinkingOptions["thinking"]>;
   readonly #thinkBeforeReply: boolean;
-  #thinks: boolean;
-  #unusableReplies = 0;
+  /** As listeners were last told. */
+  #wasSwitched = false;
+  #thinksUntil: number;
+  #reasonedReplies = 0;
 
   constructor(complete: Complete, options: ThinkingOptions) {
     const { thinking = "auto", thinkBeforeReply = false } = parseOptions(thinkingSchema, options);
     this.#complete = complete;
     this.#mode = thinking;
     this.#thinkBeforeReply = thinkBeforeReply;
-    this.#thinks = thinking === "allowed";
+    this.#thinksUntil = thinking === "allowed" ? Number.POSITIVE_INFINITY : 0;
+  }
+
+  get #thinks(): boolean {
+    return performance.now() < this.#thinksUntil;
   }
 
   /** To be spread into the provider's settings. */
@@ -78,7 +94,7 @@ export class ChatReader {
     if (options.length <= LETTERS.length) {
       const labels = options.map((_, index) => LETTERS.slice(index, index + 1));
       const { weights, binary } = await this.#ask(letteredQuestion(question.text, options), labels, request);
-      return { probabilities: byName(options, weights), binary };
+      return { probabilities: byName(outcomesOf(question), weights), binary };
     }
     let binary = false;
     const reading = await readByOption(question, async (statement) => {
@@ -94,9 +110,15 @@ export class ChatReader {
     if (request.isTest && this.#mode === "auto") return this.#findMode(messages, labels, request);
     if (this.#thinks) return this.#askThinking(messages, labels, request);
     const read = await this.#askOneWord(messages, labels, request);
+    const isRecheck = this.#wasSwitched;
+    if (this.#mode === "auto") this.#setThinks(this.#reasonedReplies >= REASONED_REPLIES_TO_THINK, request);
     if (read) return read;
-    if (this.#mode === "auto" && this.#unusableReplies >= UNUSABLE_REPLIES_TO_THINK)
-      this.#setThinks(true, request);
+    if (isRecheck && this.#thinks) {
+      if (isDeferred(request.phase, this.settings))
+        throw new ProviderError(DEFERRED.reason, DEFERRED.message);
+      request.extendTimeLimit(THINKING_TIME_LIMIT_MS);
+      return this.#askThinking(messages, labels, request);
+    }
     throw new ProviderError(
       "no_verdict",
       'The model did not answer in one word. Set `thinking: "allowed"`, or use a model that answers directly.',
@@ -108,6 +130,7 @@ export class ChatReader {
     const direct = await this.#askOneWord(messages, labels, request);
     if (!direct && !this.#thinks) request.extendTimeLimit(THINKING_TIME_LIMIT_MS);
     const read = direct ?? (await this.#askThinking(messages, labels, request));
+    this.#reasonedReplies = direct ? 0 : REASONED_REPLIES_TO_THINK;
     this.#setThinks(!direct, request);
     return read;
   }
@@ -117,9 +140,9 @@ export class ChatReader {
     labels: Labels,
     request: ProviderRequest,
   ): Promise<LabelWeights | undefined> {
-    const read = readOneWord(await this.#complete({ messages, think: false, maxTokens: 1 }, request), labels);
-    this.#unusableReplies = read ? 0 : this.#unusableReplies + 1;
-    return read;
+    const reply = await this.#complete({ messages, think: false, maxTokens: 1 }, request);
+    this.#reasonedReplies = showsReasoning(reply) ? this.#reasonedReplies + 1 : 0;
+    return readOneWord(reply, labels);
   }
 
   async #askThinking(
@@ -137,8 +160,9 @@ export class ChatReader {
   }
 
   #setThinks(thinks: boolean, request: ProviderRequest): void {
-    if (thinks === this.#thinks) return;
-    this.#thinks = thinks;
+    this.#thinksUntil = thinks ? performance.now() + THINKING_HOLDS_MS : 0;
+    if (thinks === this.#wasSwitched) return;
+    this.#wasSwitched = thinks;
     request.emit({ type: "thinking", thinks });
   }
 }

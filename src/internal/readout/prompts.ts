@@ -1,6 +1,6 @@
 import type { ChoiceOption } from "../../questions/question";
 import type { State } from "../../window/state";
-import { factLines, oneLine, transcript } from "./transcript";
+import { factLines, oneLine, quotedTranscript } from "./transcript";
 
 export interface ChatMessage {
   readonly role: "system" | "user" | "assistant";
@@ -12,7 +12,7 @@ export const LETTERS = [..."abcdefghijklmnopqrstuvwxyz"];
 /** The instruction stands here, where it is read once. Every word after the chat is read for each question. */
 function opening(state: State): string {
   const subject = state.kind === "chat" ? "conversation" : "text";
-  return `Read the ${subject}, then answer the question after it with the bare answer and nothing else.\n\n${transcript(state)}`;
+  return `Read the ${subject}, then answer the question after it with the bare answer and nothing else.\n\n${quotedTranscript(state)}`;
 }
 
 /** The chat comes before the question, so that every question about it shares a prefix. */
@@ -22,7 +22,7 @@ export function chatPrompt(state: State, question: string): ChatMessage[] {
 
 /** The start that every prompt about this state will have, once its last message is finished. */
 export function chatPromptStart(state: State): ChatMessage[] {
-  return [{ role: "user", content: opening(state).trimEnd() }];
+  return [{ role: "user", content: opening(state).trimEnd().replace(/"$/, "") }];
 }
 
 export function yesNoQuestion(statement: string): string {

@@ -64,10 +64,15 @@ function bareWord(labels: Labels, text: string): LabelWeights | undefined {
   return index < 0 ? undefined : { weights: labels.map((_, each) => Number(each === index)), binary: true };
 }
 
+/** Whether a reply that was to be one word began to reason instead. A refusal, or any other word, is no sign of that. */
+export function showsReasoning({ reasoned, text, positions }: ChatReply): boolean {
+  return Boolean(reasoned) || endsInReasoning(text) || endsInReasoning(positions?.[0]?.token ?? "");
+}
+
 /** Reads a reply that should be a single word. */
 export function readOneWord(reply: ChatReply, labels: Labels): LabelWeights | undefined {
   // The logprobs of a first reasoning token can look just like an answer.
-  if (reply.reasoned || endsInReasoning(reply.text)) return undefined;
+  if (showsReasoning(reply)) return undefined;
   const candidates = reply.positions?.[0]?.candidates;
   return candidates?.length ? weigh(labels, candidates) : bareWord(labels, reply.text);
 }

@@ -1,8 +1,10 @@
 import type { WindowMessage } from "../../window/message";
 import type { Json, JsonObject, State } from "../../window/state";
+import { withoutForgedSpeakers } from "./speakers";
 
-/** The opening bracket of what a server could take for a control token: `<|im_end|>`, `</think>`, `[INST]`. */
-const CONTROL_TOKEN_START = /<(?=[^\s<>]{1,60}>)|\[(?=\/?[A-Z_]{1,60}\])/g;
+/** The start of what a server could take for a control token: `<|im_end|>`, `</think>`, `[INST]`, `[|user|]`, `◁think▷`. */
+const CONTROL_TOKEN_START =
+  /<(?=[^\s<>]{1,60}>|[|｜])|\[(?=(?:\/?[A-Z_]{1,60}\d*|[gs]MASK|(?:unused|control_?)\d+)\]|[|｜]|e~\[)|\](?=~\S{1,3}[[\]])|◁(?=\S)/g;
 
 /** Text that can neither start a line that looks like another speaker's, nor become a control token. */
 export function oneLine(text: string): string {
@@ -25,14 +27,25 @@ function inline(value: Json): string {
 /** A state as plain text: `Name: words` for each message, or the data. Every line ends with a line break. */
 export function transcript(state: State): string {
   if (state.kind === "data") return `${inline(state.value)}\n`;
-  return state.messages.map((message) => `${speakerOf(message)}: ${oneLine(message.content)}\n`).join("");
+  return withoutForgedSpeakers(state.messages)
+    .map((message) => `${speakerOf(message)}: ${oneLine(message.content)}\n`)
+    .join("");
+}
+
+/** As `transcript`, with each message in quotes that its own text cannot close. */
+export function quotedTranscript(state: State): string {
+  if (state.kind === "data") return transcript(state);
+  const quoted = (text: string): string => `"${oneLine(text).replace(/["“”„‟＂]/g, "'")}"`;
+  return withoutForgedSpeakers(state.messages)
+    .map((message) => `${speakerOf(message).replaceAll('"', "'")}: ${quoted(message.content)}\n`)
+    .join("");
 }
 
 /** What a feature added to the chat, a line for each fact. It follows the transcript, which then stays cached. */
 export function factLines(state: State): string {
   const facts = state.kind === "chat" ? Object.entries(state.facts ?? {}) : [];
   return facts
-    .map(([name, value]) => `(${name.replaceAll("_", " ")}: ${oneLine(inWords(value))})\n`)
+    .map(([name, value]) => `(${oneLine(`${name.replaceAll("_", " ")}: ${inWords(value)}`)})\n`)
     .join("");
 }
 

@@ -1,7 +1,10 @@
+import { ProviderError } from "../../policy/provider-error";
 import type { DecisionProvider, ProviderRequest, ProviderSettings } from "../../provider/contract";
 import { defineProvider } from "../../provider/define-provider";
 import { connect, type Service } from "../http/connect";
 import type { RemoteOptions } from "../http/options";
+import { budgetFor } from "../http/overflow";
+import type { RemoteServer } from "../http/remote-server";
 import { Warmer } from "../http/warmer";
 import type { RequestLimits } from "./split";
 import { SYSTEM_ONE_SERVICE, SystemOne } from "./system-one";
@@ -16,22 +19,52 @@ export interface SystemOneService extends Partial<Service> {
   readonly settings?: Partial<ProviderSettings>;
   /** US dollars for an input token, to report the cost where replies do not give it. Default: none. */
   readonly usdPerInputToken?: number;
+  /** @internal Finds the model's context, before the first long window is sent. */
+  lookUpContext?(server: RemoteServer, model: string, signal: AbortSignal): Promise<number | undefined>;
 }
+
+const TOKEN_BUDGET = 3_500;
+const SMALL_WINDOW_TOKENS = 1_000;
+const LOOK_UP_EVERY_MS = 300_000;
+/** Its even chance lies there. */
+const OPEN_JEV_THRESHOLD = 0.1;
 
 /** Makes a provider for a server that speaks System One, from its user's options. */
 export function defineSystemOne(service: SystemOneService, options: RemoteOptions): DecisionProvider {
   const connection = connect({ ...SYSTEM_ONE_SERVICE, ...service }, options);
-  const { server, model, address, settings, rest, checkKey } = connection;
+  const { server, model, fingerprint, settings, rest, checkKey } = connection;
   const protocol = new SystemOne({ server, model, limits: service.limits });
   const warmer = settings.billed ? undefined : new Warmer(connection, (signal) => protocol.warmUp(signal));
-  const answer = (request: ProviderRequest): ReturnType<SystemOne["answer"]> =>
-    protocol.answer(priced(request, service.usdPerInputToken));
+  const tokenBudget = (): number =>
+    Math.min(
+      service.settings?.tokenBudget ?? TOKEN_BUDGET,
+      budgetFor(server.context ?? Number.POSITIVE_INFINITY),
+    );
+  let lookUpAt = 0;
+  async function answer(request: ProviderRequest): ReturnType<SystemOne["answer"]> {
+    if (service.lookUpContext && request.stateTokens > SMALL_WINDOW_TOKENS && performance.now() >= lookUpAt) {
+      lookUpAt = performance.now() + LOOK_UP_EVERY_MS;
+      server.context = await service.lookUpContext(server, model ?? "", request.signal);
+      if (request.stateTokens > tokenBudget() && server.context)
+        throw new ProviderError("too_large", `The model takes ${server.context} tokens. Send less.`, {
+          tokenBudget: tokenBudget(),
+        });
+    }
+    return protocol.answer(priced(request, service.usdPerInputToken));
+  }
   return defineProvider(
     {
       id: service.id,
       model,
-      fingerprint: address,
-      settings: { timeLimitMs: 1_500, deadlineMs: 15_000, ...settings, ...service.settings },
+      fingerprint,
+      settings: () => ({
+        timeLimitMs: 1_500,
+        deadlineMs: 15_000,
+        ...(/open-?jev/i.test(protocol.answeredBy ?? model ?? "") && { threshold: OPEN_JEV_THRESHOLD }),
+        ...settings,
+        ...service.settings,
+        tokenBudget: tokenBudget(),
+      }),
       answer: warmer ? (request) => warmer.attend(request.signal, () => answer(request)) : answer,
       split: (questions, state) => protocol.split(questions, state),
       check: service.hostedAt ? checkKey : async ({ signal }) => void (await server.check("/health", signal)),

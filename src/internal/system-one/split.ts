@@ -1,4 +1,4 @@
-import type { Question } from "../../questions/question";
+import { outcomesOf, type Question } from "../../questions/question";
 import { estimateTokens } from "../../window/estimate";
 import type { State } from "../../window/state";
 import { wireQuestion, wireState } from "./wire";
@@ -11,15 +11,19 @@ export interface RequestLimits {
   readonly bytes?: number;
   /** The most options that every server of the kind takes. A wider choice travels alone, as it may be refused. */
   readonly options?: number;
+  /** Where it is known, the most options or levels that this server takes. Beyond it, each is asked as a statement. */
+  readonly mostOptions?: number;
+  /** Whether the state must be text. */
+  readonly textState?: boolean;
 }
 
-/** What Ollama and vLLM, the strictest self-hosted servers, take. The bytes leave room for the envelope. */
-export const PORTABLE_LIMITS: RequestLimits = { questions: 64, bytes: 62 * 1024, options: 26 };
+/** What Ollama, vLLM and Strands decider, the strictest self-hosted servers, take. The bytes leave room for the envelope. */
+export const PORTABLE_LIMITS: RequestLimits = { questions: 64, bytes: 62 * 1024, options: 24 };
 
 const encoder = new TextEncoder();
 
 export function isWide(question: Question, { options = Number.POSITIVE_INFINITY }: RequestLimits): boolean {
-  return question.kind === "choice" && question.options.length > options;
+  return question.kind !== "yesNo" && outcomesOf(question).length > options;
 }
 
 /** Cuts questions into as few requests as the limits allow, in order. */

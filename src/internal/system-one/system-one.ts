@@ -1,9 +1,10 @@
 import { logOdds } from "../../policy/odds";
 import { ProviderError } from "../../policy/provider-error";
 import type { Reading } from "../../policy/to-answer";
-import type { ProviderRequest, Usage } from "../../provider/contract";
+import type { ProviderRequest, ProviderResult, Usage } from "../../provider/contract";
 import { SAMPLE } from "../../provider/sample";
-import type { ChoiceQuestion, Question } from "../../questions/question";
+import { type ChoiceQuestion, outcomesOf, type Question, type ScoreQuestion } from "../../questions/question";
+import { isFailure } from "../../questions/reason";
 import { estimateTokens } from "../../window/estimate";
 import type { Json, State } from "../../window/state";
 import { rootPath } from "../http/address";
@@ -12,7 +13,7 @@ import type { RemoteServer, RequestContext } from "../http/remote-server";
 import { field } from "../http/reply";
 import { optionStatements, readingOfOptions } from "../readout/by-option";
 import { SilentCutGuard } from "./silent-cut";
-import { isWide, PORTABLE_LIMITS, type RequestLimits, splitToFit } from "./split";
+import { PORTABLE_LIMITS, type RequestLimits, splitToFit } from "./split";
 import { readAnswer, wireQuestion, wireState } from "./wire";
 
 export const SYSTEM_ONE_SERVICE: Service = {
@@ -31,28 +32,33 @@ export interface SystemOneSetup {
   readonly instructions?: (statement: string) => Json;
 }
 
-type Asking = RequestContext & Pick<ProviderRequest, "state"> & Partial<Pick<ProviderRequest, "addUsage">>;
+const SURE_OPTIONS = 10;
+
+type Asking = RequestContext &
+  Pick<ProviderRequest, "state"> &
+  Partial<Pick<ProviderRequest, "addUsage" | "reportModel">>;
 
 /** Speaks System One: a provider's `answer` and `split`, and a warm-up. */
 export class SystemOne {
   readonly #setup: SystemOneSetup;
   readonly #limits: RequestLimits;
   readonly #cutGuard = new SilentCutGuard();
-  #refusedOptions = Number.POSITIVE_INFINITY;
+  #mostOptions: number;
+  /** The name in the server's last reply. */
+  answeredBy: string | undefined;
 
   constructor(setup: SystemOneSetup) {
     this.#setup = setup;
     this.#limits = setup.limits ?? PORTABLE_LIMITS;
+    this.#mostOptions = this.#limits.mostOptions ?? Number.POSITIVE_INFINITY;
   }
 
   split(questions: readonly Question[], state: State): Question[][] {
-    return splitToFit(questions, state, this.#limits);
+    const options = Math.min(this.#limits.options ?? Number.POSITIVE_INFINITY, this.#mostOptions);
+    return splitToFit(questions, state, { ...this.#limits, options });
   }
 
-  async answer(request: ProviderRequest): Promise<(Reading | undefined)[]> {
-    const [first, second] = request.questions;
-    if (first?.kind === "choice" && !second && isWide(first, this.#limits))
-      return this.#askWide(first, request);
+  async answer(request: ProviderRequest): Promise<ProviderResult[]> {
     await this.#askInParts(0, request.questions.length, request);
     return [];
   }
@@ -62,13 +68,17 @@ export class SystemOne {
     await this.#ask([SAMPLE.question], { state: SAMPLE.state, signal });
   }
 
-  async #ask(questions: readonly Question[], asking: Asking): Promise<(Reading | undefined)[]> {
+  async #ask(questions: readonly Question[], asking: Asking): Promise<(ProviderResult | undefined)[]> {
     const { server: given, model, instructions } = this.#setup;
     const server =
       typeof given === "function" ? connect(SYSTEM_ONE_SERVICE, { baseUrl: given() }).server : given;
     const entries = questions.map((question, index) => [`q${index}`, wireQuestion(question, instructions)]);
     const reply = await server.post(
-      { model, state: wireState(asking.state), questions: Object.fromEntries(entries) },
+      {
+        model,
+        state: wireState(asking.state, this.#limits.textState),
+        questions: Object.fromEntries(entries),
+      },
       asking,
     );
     if (reply.status >= 300) throw server.refusal(reply, asking.stateTokens);
@@ -76,18 +86,27 @@ export class SystemOne {
     if (typeof answers !== "object" || !answers)
       throw server.unreadable(Boolean(field(reply.body, "choices")));
     asking.addUsage?.(usageOf(field(reply.body, "usage")));
+    const name = field(reply.body, "model");
+    this.answeredBy = typeof name === "string" && name ? name : undefined;
+    if (this.answeredBy) asking.reportModel?.(this.answeredBy);
     const cut = await this.#cutGuard.suspect(server, reply.body, asking);
     if (cut && questions.length === 1) throw cut;
     // Asked alone, the longest question throws if there was a cut.
     if (cut) await this.#ask([longest(questions)], asking);
-    return questions.map((question, index) => readAnswer(question, field(answers, `q${index}`)));
+    return questions.map((question, index) =>
+      readAnswer(question, field(answers, `q${index}`), field(field(reply.body, "diagnostics"), `q${index}`)),
+    );
   }
 
   /** Some servers put all questions in one prompt. Where they outweigh the window, they are what must shrink. */
   async #askInParts(start: number, end: number, request: ProviderRequest): Promise<void> {
     const questions = request.questions.slice(start, end);
     try {
-      const readings = await this.#ask(questions, request);
+      const [first] = questions;
+      const isLoneChoice = questions.length === 1 && first && first.kind !== "yesNo";
+      const readings = await (isLoneChoice
+        ? this.#askOutcomes(first, request)
+        : this.#ask(questions, request));
       for (const [index, reading] of readings.entries()) if (reading) request.settle(start + index, reading);
     } catch (error) {
       if (!isTooLarge(error) || questions.length === 1) throw error;
@@ -99,22 +118,27 @@ export class SystemOne {
   }
 
   /** A server that refuses this many options is asked about each as a statement, from then on. */
-  async #askWide(question: ChoiceQuestion, request: ProviderRequest): Promise<(Reading | undefined)[]> {
-    if (question.options.length < this.#refusedOptions) {
+  async #askOutcomes(
+    question: ChoiceQuestion | ScoreQuestion,
+    request: ProviderRequest,
+  ): Promise<(ProviderResult | undefined)[]> {
+    const { length } = outcomesOf(question);
+    if (length <= this.#mostOptions) {
       try {
         return await this.#ask([question], request);
       } catch (error) {
         if (!isTooLarge(error) || error.tokenBudget) throw error;
-        this.#refusedOptions = question.options.length;
+        // Every server takes this many, so the refusal was of something in this very question.
+        if (length > SURE_OPTIONS && question.kind === "choice")
+          this.#mostOptions = Math.min(this.#mostOptions, length - 1);
       }
     }
     const statements = optionStatements(question).map((text) => ({ kind: "yesNo", text }) as const);
-    const probabilities: number[] = [];
-    for (const batch of this.split(statements, request.state)) {
-      for (const reading of await this.#ask(batch, request))
-        probabilities.push(reading?.probability ?? Number.NaN);
-    }
-    return [readingOfOptions(question, probabilities.map(logOdds))];
+    const results: (ProviderResult | undefined)[] = [];
+    for (const batch of this.split(statements, request.state))
+      results.push(...(await this.#ask(batch, request)));
+    const odds = results.map((result) => logOdds((result as Reading | undefined)?.probability ?? Number.NaN));
+    return [results.find((result) => result && isFailure(result)) ?? readingOfOptions(question, odds)];
   }
 }
 

@@ -1,6 +1,8 @@
 import { sum } from "../../policy/odds";
 import type { Reading } from "../../policy/to-answer";
-import type { ChoiceQuestion, Question, ScoreQuestion } from "../../questions/question";
+import type { ProviderResult } from "../../provider/contract";
+import { byName, type ChoiceQuestion, type Question, type ScoreQuestion } from "../../questions/question";
+import type { Failure } from "../../questions/reason";
 import { type Json, type State, stateToJson } from "../../window/state";
 import { field } from "../http/reply";
 
@@ -9,9 +11,19 @@ const ROUNDING = 0.005 + 1e-9;
 /** Lets the server's pick, made before rounding, win a tie. */
 const TIE_BREAK = 1e-12;
 
-export function wireState(state: State): unknown {
+const LEAST_LABEL_MASS = 0.5;
+export const REFUSED: Failure = {
+  reason: "no_verdict",
+  message: "The model declined to answer this question.",
+};
+const OFF_LABEL: Failure = {
+  reason: "no_verdict",
+  message: "The model would rather have said something other than the possible answers. Try another model.",
+};
+
+export function wireState(state: State, asText = false): unknown {
   const json = stateToJson(state);
-  return typeof json === "object" ? json : String(json);
+  return typeof json !== "object" ? String(json) : asText ? JSON.stringify(json) : json;
 }
 
 /** Uses only what every known server takes: no criteria on a yes/no question, and plain descriptions. */
@@ -28,7 +40,14 @@ export function wireQuestion(question: Question, instruct = (text: string): Json
 }
 
 /** One answer's numbers, or nothing if they are not an answer to this question. */
-export function readAnswer(question: Question, answer: unknown): Reading | undefined {
+export function readAnswer(
+  question: Question,
+  answer: unknown,
+  diagnostics?: unknown,
+): ProviderResult | undefined {
+  if (field(answer, "type") === "refusal") return REFUSED;
+  // vLLM scales the labels up to sum to 1, however little of the probability fell on them.
+  if (Number(field(diagnostics, "label_mass") ?? 1) < LEAST_LABEL_MASS) return OFF_LABEL;
   const type = question.kind === "yesNo" ? "noul" : question.kind;
   if ((field(answer, "type") ?? type) !== type) return undefined;
   if (question.kind === "choice") return readChoice(question, answer);
@@ -75,5 +94,5 @@ function distribution(given: unknown, keys: readonly (string | number)[]): numbe
 }
 
 function named(names: readonly string[], values: readonly number[]): Reading {
-  return { probabilities: Object.fromEntries(names.map((name, index) => [name, values[index] as number])) };
+  return { probabilities: byName(names, values) };
 }

@@ -1,10 +1,11 @@
-import { type Dispatcher, NO_PROVIDER } from "../../client/dispatcher";
+import { type Call, type Dispatcher, NO_PROVIDER } from "../../client/dispatcher";
 import type { Phase } from "../../policy/deferring";
 import { type Answer, unanswered, withThreshold } from "../../questions/answer";
 import type { Question } from "../../questions/question";
 import type { State } from "../../window/state";
 import type { AnswerCache } from "../cache/answer-cache";
 import { type Lookup, questionKey, windowKeyOf } from "../cache/keys";
+import { StoreReader } from "../cache/store-reader";
 import type { FoundAnswer } from "../report";
 
 /** Who is asked about what. Questions with equal targets travel together. */
@@ -18,7 +19,7 @@ export interface BatchTarget {
   readonly windowKey: string;
 }
 
-interface BatchSenderOptions {
+interface BatchSenderOptions extends Pick<Call, "chatId" | "onRequest"> {
   readonly cache: AnswerCache;
   /** False for a trial. */
   readonly saves: boolean;
@@ -47,28 +48,37 @@ export class BatchSender {
   readonly #waiting = new Map<string, Batch>();
   readonly #asked = new Map<string, Promise<FoundAnswer>>();
   readonly #dispatchers: (Dispatcher | undefined)[] = [];
+  readonly #store: StoreReader;
+  #expected: Lookup[] = [];
   #startedAt: number | undefined;
   /** How much of the provider's default deadline is used up. */
   #waitedMs = 0;
 
   constructor(options: BatchSenderOptions) {
     this.#options = options;
+    this.#store = new StoreReader(options.cache);
   }
 
   /** The result, if it can be had without asking anyone. */
   known(target: BatchTarget, question: Question): FoundAnswer | undefined {
     if (!target.dispatcher) return { answer: unanswered(question, NO_PROVIDER) };
-    const answer = this.#options.cache.about(target.windowKey)?.get(questionKey(question));
+    const answer = this.#options.cache.about(target.windowKey)?.get(lookupOf(target, question).key);
     return answer && { answer: fitTo(question, answer), cached: true };
   }
 
   /** Adds a question to the next `send()`, unless its result is known. */
   async request(target: BatchTarget, question: Question): Promise<FoundAnswer> {
     // What this turn asked comes first, so that it is not reported as cached, nor asked again after failing.
-    const asked = this.#asked.get(this.#keyOf(target) + questionKey(question));
+    const asked = this.#asked.get(this.#keyOf(target) + lookupOf(target, question).key);
     const found = asked ?? this.known(target, question) ?? this.#enqueue(target, question);
     const { answer, cached } = await found;
     return { answer: fitTo(question, answer), cached };
+  }
+
+  /** Has the store searched, with the next batch, for a question that a later round may need. */
+  expect(target: BatchTarget, question: Question): void {
+    if (this.#options.cache.usesStore && !this.known(target, question))
+      this.#expected.push(lookupOf(target, question));
   }
 
   send(): void {
@@ -80,7 +90,7 @@ export class BatchSender {
     const batchKey = this.#keyOf(target);
     const batch = this.#waiting.get(batchKey) ?? { target, queued: [] };
     this.#waiting.set(batchKey, batch);
-    const lookup = { windowKey: target.windowKey, key: questionKey(question), question };
+    const lookup = lookupOf(target, question);
     const asking = new Promise<FoundAnswer>((resolve) => batch.queued.push({ ...lookup, resolve }));
     this.#asked.set(batchKey + lookup.key, asking);
     return asking;
@@ -93,31 +103,30 @@ export class BatchSender {
   }
 
   async #run({ target, queued }: Batch): Promise<void> {
-    const { cache, saves, signal } = this.#options;
+    const { cache, saves, signal, chatId, onRequest } = this.#options;
     const { state, phase } = target;
     const dispatcher = target.dispatcher as Dispatcher;
     const clock = this.#clock(target);
     const left = clock.startedAt + (clock.deadlineMs ?? Number.POSITIVE_INFINITY) - performance.now();
+    const expected = this.#expected.filter(({ windowKey }) => windowKey === target.windowKey);
+    if (expected.length > 0) this.#expected = [];
     // Half, so that a store that hangs leaves the model some time.
-    const stored = cache.usesStore ? await cache.load(queued, left / 2, signal) : undefined;
-    const open = queued.filter(({ key }) => !stored?.has(key));
+    if (cache.usesStore) await this.#store.load([...queued, ...expected], left / 2, signal);
+    const open = queued.filter((lookup) => !this.#store.found(lookup));
     const questions = open.map(({ question }) => question);
-    const answers = await dispatcher.ask({ state, questions, phase, signal, ...clock });
+    const call = { state, questions, phase, signal, chatId, onRequest, turn: this, ...clock };
+    const answers = await dispatcher.ask(call);
     if (clock.deadlineMs === undefined)
       this.#waitedMs = Math.max(this.#waitedMs, performance.now() - clock.startedAt);
     for (const [index, lookup] of open.entries()) {
-      const { question } = lookup;
-      const hasOwn = question.kind === "yesNo" && question.threshold !== undefined;
-      // Others share the answer, so it goes back to the model's threshold.
-      const threshold = hasOwn ? dispatcher.settings().threshold : undefined;
-      const answer = withThreshold(answers[index] as Answer, threshold);
-      if (saves && answer.status === "answered") cache.save(lookup, answer);
+      const answer = answers[index] as Answer;
+      if (saves && answer.status === "answered" && !answer.provisional) cache.save(lookup, answer);
       lookup.resolve({ answer });
     }
     // Only now, so that everyone's next round starts in the same tick.
-    for (const { key, resolve } of queued) {
-      const answer = stored?.get(key);
-      if (answer) resolve({ answer, cached: true });
+    for (const lookup of queued) {
+      const answer = this.#store.found(lookup);
+      if (answer) lookup.resolve({ answer, cached: true });
     }
   }
 
@@ -133,6 +142,15 @@ export class BatchSender {
     const endsSooner = now + (own.deadlineMs ?? Number.NaN) < this.#startedAt + deadlineMs;
     return endsSooner ? own : { deadlineMs, startedAt: this.#startedAt };
   }
+}
+
+/** Others share the answer, so it is asked at the model's own threshold, unless a threshold decides who answers. */
+function lookupOf({ dispatcher, windowKey }: BatchTarget, question: Question): Lookup {
+  const key = questionKey(question);
+  if (question.kind !== "yesNo" || question.threshold === undefined) return { windowKey, key, question };
+  return dispatcher?.routesByThreshold
+    ? { windowKey, key: `[@${question.threshold} ${key}`, question }
+    : { windowKey, key, question: { ...question, threshold: undefined } };
 }
 
 /** A shared answer, with the threshold and the fallback of one of its users. */

@@ -125,6 +125,8 @@ export class StatementQueue {
     for (const statement of ranked) {
       const demanded = this.#due.delete(statement);
       if (demanded || !lazy || statement.certain || hasTimers(statement.modifiers)) this.#due.add(statement);
+      else if (statement.withinBudget)
+        this.#sender.expect(this.#target(), statement.question(this.#threshold));
     }
     if (!send) return;
     for (const statement of this.#due) this.#send(this.#table.toAsk(statement));

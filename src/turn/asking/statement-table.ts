@@ -73,7 +73,9 @@ export class StatementTable {
   hold(statement: Statement): Hold | undefined {
     const { timers, turn } = this.#options;
     const timer = statement.used && timers.get(statement.timerKey);
-    return timer ? holdOf(timer, statement.kind, statement.modifiers, turn) : undefined;
+    const hold = timer ? holdOf(timer, statement.kind, statement.modifiers, turn) : undefined;
+    if (hold || !statement.lacksMedia) return hold;
+    return { by: "media_within", value: statement.kind === "yesNo" ? "" : undefined };
   }
 
   /** What the model must answer for a statement to have its value: itself, its `until` or `while`, or nothing. */

@@ -1,10 +1,10 @@
+import { shortDigest } from "../../hashing/short-digest";
 import { MAX_OUTCOMES } from "../../questions/builders";
 import { type ChoiceOption, NONE_OF_THESE, type Question } from "../../questions/question";
 import type { Place } from "../../template/diagnostic";
 import type { Use } from "../../template/plan";
 import { type Modifiers, mergeModifiers, PRIORITY, type StatementKind } from "../../template/syntax";
 import type { FoundAnswer } from "../report";
-import { shortDigest } from "../snapshot/short-digest";
 import { hasTimers } from "../snapshot/timers";
 
 /** Who wants a statement. The prompt spends the budget before lorebooks do. */
@@ -12,6 +12,8 @@ export interface Origin {
   readonly source: string;
   readonly tier: "prompt" | "lore";
 }
+
+export const PROMPT: Origin = { source: "prompt", tier: "prompt" };
 
 /** All the uses of one statement in a turn, and how far its asking has come. */
 export class Statement {
@@ -32,6 +34,9 @@ export class Statement {
   /** Set once it is sent, and cleared if a choice then gains an option. */
   asking: Promise<void> | undefined;
   result: FoundAnswer | undefined;
+  hasTooManyOptions = false;
+  /** Whether every use of it wants a picture or a clip that the chat does not have. */
+  lacksMedia = false;
   /** By lower-case name. */
   #options = new Map<string, ChoiceOption>();
 
@@ -48,7 +53,8 @@ export class Statement {
     return this.kind === "yesNo" || this.#listed() > 0;
   }
 
-  add({ modifiers, option, nested }: Use): void {
+  add({ modifiers, option, nested, lacksMedia = false }: Use): void {
+    this.lacksMedia = lacksMedia && (this.lacksMedia || !this.used);
     this.used = true;
     this.certain ||= !nested;
     this.priority = Math.max(this.priority, modifiers.priority ?? PRIORITY.medium);
@@ -78,7 +84,8 @@ export class Statement {
     const key = option.name.toLowerCase();
     const first = this.#options.get(key);
     if (!first && key !== NONE_OF_THESE) {
-      if (this.#listed() >= MAX_OUTCOMES - 1) return;
+      this.hasTooManyOptions = this.#listed() >= MAX_OUTCOMES - 1;
+      if (this.hasTooManyOptions) return;
       // The model never had this option to pick.
       this.asking = undefined;
       this.result = undefined;

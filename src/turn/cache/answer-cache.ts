@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { Scope } from "../../policy/scope";
 import type { Failure } from "../../questions/reason";
 import { parseOptions, wholeNumber } from "../../validation/parse";
+import { detached } from "./detached";
 import { type Lookup, storeKey } from "./keys";
 import { type RealAnswer, readAnswer, writeAnswer } from "./stored-answer";
 
@@ -22,7 +23,7 @@ export interface CacheOptions {
   maxWindows?: number;
   /** Milliseconds that an answer is kept, in memory and in the store. Default: 86,400,000, a day. */
   ttlMs?: number;
-  /** Milliseconds to wait for the store. Past it, that is a miss and the store rests 5 s. Default: 250. */
+  /** Milliseconds that a turn waits for the store. Past it, that is a miss and the store rests 5 s. Default: 250. */
   timeoutMs?: number;
 }
 
@@ -47,7 +48,7 @@ export class AnswerCache {
   readonly #memory: QuickLRU<string, Map<string, RealAnswer>> | undefined;
   readonly #store: CacheStore | undefined;
   readonly #ttlMs: number;
-  readonly #timeoutMs: number;
+  readonly timeoutMs: number;
   #pausedUntil = 0;
 
   constructor(given: CacheOptions | CacheStore | boolean = true) {
@@ -57,7 +58,7 @@ export class AnswerCache {
     this.#memory = maxWindows > 0 ? new QuickLRU({ maxSize: maxWindows, maxAge: ttlMs }) : undefined;
     this.#store = store;
     this.#ttlMs = ttlMs;
-    this.#timeoutMs = timeoutMs;
+    this.timeoutMs = timeoutMs;
   }
 
   get usesStore(): boolean {
@@ -76,7 +77,7 @@ export class AnswerCache {
     signal?: AbortSignal,
   ): Promise<Map<string, RealAnswer>> {
     const found = new Map<string, RealAnswer>();
-    const scope = new Scope(signal).limit(Math.min(waitMs, this.#timeoutMs), STORE_SLOW);
+    const scope = new Scope(signal).limit(Math.min(waitMs, this.timeoutMs), STORE_SLOW);
     const loadOne = async (lookup: Lookup): Promise<void> => {
       const answer = readAnswer(lookup.question, await this.#store?.get(storeKey(lookup)));
       if (!answer || scope.failure) return;
@@ -87,7 +88,7 @@ export class AnswerCache {
       await scope.run(() => Promise.all(lookups.map(loadOne)));
     } catch {
       // A caller who could not wait the whole time limit says nothing about the store.
-      if (!signal?.aborted && (!scope.failure || waitMs >= this.#timeoutMs)) this.#pause();
+      if (!signal?.aborted && (!scope.failure || waitMs >= this.timeoutMs)) this.#pause();
       scope.stop(STORE_SLOW);
     }
     scope.release();
@@ -105,9 +106,11 @@ export class AnswerCache {
   }
 
   #keep({ windowKey, key }: Lookup, answer: RealAnswer): void {
-    const kept = this.#memory?.get(windowKey);
-    if (!kept) this.#memory?.set(windowKey, new Map([[key, answer]]));
-    else if (kept.size < MAX_ANSWERS_PER_WINDOW) kept.set(key, answer);
+    const known = this.#memory?.get(windowKey);
+    const kept = known ?? new Map<string, RealAnswer>();
+    if (!known) this.#memory?.set(windowKey, kept);
+    if (kept.size < MAX_ANSWERS_PER_WINDOW)
+      kept.set(detached(key), "yes" in answer ? answer : JSON.parse(JSON.stringify(answer)));
   }
 
   #pause(): void {

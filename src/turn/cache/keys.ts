@@ -1,7 +1,8 @@
 // A shared store finds its entries by these keys, so their spelling is part of format version 1.
+
+import { digest } from "../../hashing/digest";
 import type { Question } from "../../questions/question";
 import type { State } from "../../window/state";
-import { digest } from "./digest";
 
 /** A question about one state, for one model. */
 export interface Lookup {

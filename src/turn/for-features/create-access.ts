@@ -1,38 +1,57 @@
-import type { Dispatcher } from "../../client/dispatcher";
 import type { AnswerTo } from "../../questions/answer";
 import type { Question } from "../../questions/question";
+import { finish } from "../../template/evaluate";
+import { type Meter, sharedMeters } from "../../template/limits";
+import { isWithoutMedia } from "../../template/plan";
 import { Renderer } from "../../template/render";
+import type { Dialect } from "../../template/syntax";
 import { type BatchTarget, toTarget } from "../asking/batch-sender";
+import { PROMPT } from "../asking/statement";
 import type { TurnPhase } from "../turn-phase";
 import type { FeatureCall, TurnAccess } from "./turn-access";
 
-export function expand({ inputs }: TurnPhase, statement: string): string {
+export function expand({ inputs }: TurnPhase, statement: string, meter?: Meter, dialect?: Dialect): string {
   const { context, frozen, parse } = inputs;
-  return new Renderer(context, frozen, frozen).statement(parse(statement));
+  return new Renderer(context, frozen, frozen, meter).statement(parse(statement, dialect));
 }
 
 export function createAccess(phase: TurnPhase): TurnAccess {
-  const { options, start } = phase.inputs;
+  const { options, start, context, frozen, parse, dispatcher } = phase.inputs;
+  const meterFor = sharedMeters();
   return {
-    get messages() {
-      return phase.chat.all;
-    },
+    chat: phase.chat,
     phase: phase.name,
     char: options.char,
     user: options.user,
     characters: options.characters ?? [],
+    responder: context.character,
+    generation: context.generation,
     turnNumber: start.number,
+    random: context.random,
+    hasMedia: (media) => context.chat.has(media),
+    cardText: (field) =>
+      String((field === "persona" ? context.persona : context.character[field as "name"]) ?? ""),
     window: (depth) => phase.window(depth),
-    settings: (provider) => dispatcherFor(phase, provider)?.settings(),
-    expand: (statement) => expand(phase, statement),
+    settings: (provider) => dispatcher(provider)?.settings(),
+    expand: (statement, dialect) => expand(phase, statement, meterFor(statement), dialect),
+    renderFor: (character, text, dialect) =>
+      finish(
+        new Renderer(context, frozen, frozen, meterFor(text)).template(parse(text, dialect), {
+          character,
+          depth: 0,
+        }),
+      ),
     ask<Q extends Question>(questions: readonly Q[], call: FeatureCall) {
       const asked = questions.map((one) => withOwnThreshold(one, call.threshold, options.threshold));
       const answers = phase.queue.askOutsideBudget(targetFor(phase, call), asked, call.source);
       return answers as Promise<AnswerTo<Q>[]>;
     },
-    async check(written, source) {
-      const statement = expand(phase, written);
-      const uses = statement ? [{ kind: "yesNo", statement, modifiers: {}, nested: false } as const] : [];
+    async check(written, source, { media, dialect } = {}) {
+      const statement = expand(phase, written, meterFor(written), dialect);
+      const lacksMedia = isWithoutMedia(media, context);
+      const uses = statement
+        ? [{ kind: "yesNo", statement, modifiers: {}, nested: false, lacksMedia } as const]
+        : [];
       const [planned] = phase.queue.plan(uses, { source, tier: "lore" });
       if (!planned) {
         const message = "The statement is empty once its macros are filled in.";
@@ -42,22 +61,31 @@ export function createAccess(phase: TurnPhase): TurnAccess {
       await phase.queue.askNow([planned]);
       return phase.queue.describe(planned);
     },
-    async render(content, source) {
-      const [text = ""] = await phase.render([content], { source, tier: "lore" }, { dryRun: true });
+    async render(content, source, dialect) {
+      const [origin, meter] = [{ source, tier: "lore" } as const, meterFor(content)];
+      const [text = ""] = await phase.render(() => phase.parse([content], dialect), origin, {
+        dryRun: true,
+        meter,
+      });
       return text;
     },
-    remembered: (name) => start.memory.features.get(name),
-    remember: (name, update) => phase.features.set(name, update(phase.features.get(name))),
+    prompt({ sections, values, macros }) {
+      const own = {
+        values: new Map(Array.from(values, ([name, written]) => [name, parse(...written)])),
+        macros: new Map([...macros, ...context.macros]),
+      };
+      const parsed = { sections: sections.map((written) => parse(...written)), own };
+      void phase.queue.sendAndWait(phase.plan(parsed, PROMPT));
+      return () => phase.render(() => parsed, PROMPT);
+    },
+    timers: start.memory.lore,
+    setTimer: (key, timer) => phase.lore.set(key, timer),
   };
-}
-
-function dispatcherFor({ inputs }: TurnPhase, provider: FeatureCall["provider"]): Dispatcher | undefined {
-  return provider === undefined ? inputs.dispatcher : inputs.services.dispatcher(provider);
 }
 
 function targetFor(phase: TurnPhase, { depth, state, provider, deadlineMs }: FeatureCall): BatchTarget {
   return toTarget({
-    dispatcher: dispatcherFor(phase, provider),
+    dispatcher: phase.inputs.dispatcher(provider),
     state: state ?? { kind: "chat", messages: phase.window(depth) },
     phase: phase.name,
     deadlineMs,

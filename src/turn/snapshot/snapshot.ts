@@ -1,130 +1,159 @@
-import * as z from "zod/mini";
-import { optionError } from "../../validation/errors";
-import { parseOptions } from "../../validation/parse";
-import type { Json } from "../../window/state";
-import { isSameTurn, type MessageIdentity } from "./message-identity";
-import { running, type Timer, timerSchema } from "./timers";
+import type { Problem } from "../../client/events";
+import { shortDigest } from "../../hashing/short-digest";
+import type { Phase } from "../../policy/deferring";
+import { fromJsonText } from "../../validation/json-text";
+import type { Chat } from "../../window/recent-messages";
+import { readSnapshot, type Snapshot, type Stored, VERSION, writeSnapshot } from "./format";
+import { followChat, type History, newHistory, type PastTurn, type Reply, replay } from "./history";
+import { markOf, NO_MESSAGE, type SeenMessage, seenBefore } from "./marks";
+import {
+  applyChanges,
+  changesBetween,
+  copyOf,
+  limitTimers,
+  limitVariables,
+  MAX_VARIABLE_CHARACTERS,
+  type TurnMemory,
+} from "./memory";
+import { readVersion1 } from "./version-1";
 
-const VERSION = 1;
-const MAX_TIMERS = 256;
-const MAX_VARIABLE_CHARACTERS = 2 ** 18;
+/** The turn in hand, and the 20 that can be deleted before it. */
+const MAX_TURNS = 21;
+const MAX_SWIPES = 16;
+const MAX_MARKS = 200;
+/** How far past the known messages a turn looks for them, and how many it marks in a new chat. */
+const REACH = 16;
 
-/** Timers and variables, as plain JSON to store and hand to the next turn. Only `version` is meant to be read. */
-export interface Snapshot {
-  readonly version: number;
-  readonly [field: string]: Json;
-}
+type Report = (problem: Problem) => void;
 
-/** What lasts from one turn to the next. */
-export interface TurnMemory {
-  readonly variables: Map<string, string>;
-  /** By a digest of the statement. */
-  readonly timers: Map<string, Timer>;
-  /** By the feature's name. */
-  readonly features: Map<string, Json>;
-}
-
+/** Where a turn stands in its chat. */
 export interface TurnStart {
   readonly number: number;
-  readonly identity: MessageIdentity;
+  /** As it was before the turn. */
   readonly memory: TurnMemory;
+  /** The reply that the messages end with, in a turn that decides after it, and the memory just before that reply. */
+  readonly reply?: { readonly text: string; readonly memory: TurnMemory };
+  /** Of the turns before this one. */
+  readonly history: Stored;
+  /** This very turn as it was last run, if it was. */
+  readonly lastRun: PastTurn | undefined;
 }
 
-// Pairs, since a variable may be called `__proto__`, and a database may reorder an object's keys.
-const pairs = <T>(value: z.ZodMiniType<T>): z.ZodMiniType<[string, T | null][]> =>
-  z.array(z.tuple([z.string(), z.nullable(value)]));
-const memorySchema = z.object({
-  variables: pairs(z.string()),
-  timers: pairs<Timer>(timerSchema),
-  features: pairs(z.custom<Json>()),
-});
-const snapshotSchema = z.object({
-  turn: z.int(),
-  message: z.object({ id: z.optional(z.string()), length: z.int(), text: z.string(), lead: z.string() }),
-  before: memorySchema,
-  changes: memorySchema,
-});
-type Stored = z.infer<typeof memorySchema>;
-
-/** Where a turn starts from: after the snapshot's turn, or before it if this is that turn again. */
-export function startTurn(saved: unknown, identity: MessageIdentity): TurnStart {
-  const value = typeof saved === "string" ? fromText(saved) : saved;
-  if (value === undefined || value === null) return { number: 1, identity, memory: toMemory([]) };
-  const { turn, message, before, changes } = read(value);
-  return isSameTurn(message, identity)
-    ? { number: turn, identity, memory: toMemory([before]) }
-    : { number: turn + 1, identity, memory: toMemory([before, changes]) };
+interface StartOptions {
+  readonly snapshot?: unknown;
+  readonly chatId?: string | number | null;
+  readonly phase?: Phase;
 }
 
-export function toSnapshot({ number, identity, memory }: TurnStart, now: TurnMemory): Snapshot {
-  const [before, after] = [bounded(memory, number - 1), bounded(now, number)];
-  const store = (from: TurnMemory, to: TurnMemory): Stored => ({
-    variables: difference(from.variables, to.variables),
-    timers: difference(from.timers, to.timers),
-    features: difference(from.features, to.features),
-  });
-  const stored = {
-    turn: number,
-    message: identity,
-    before: store(toMemory([]), before),
-    changes: store(before, after),
+/** Starts from what a fresh replay of the chat would give. A snapshot that cannot be used is reported. */
+export function startTurn(chat: Chat, { snapshot, chatId, phase }: StartOptions, report: Report): TurnStart {
+  const [newest] = seenBefore(chat, chat.length, 1);
+  const reply = phase === "afterReply" && newest && !newest.isUser ? newest : undefined;
+  const value = typeof snapshot === "string" ? fromJsonText(snapshot.trim() || "null") : snapshot;
+  const knownMessages = Math.min(Number((value as Partial<History> | null)?.marks?.length) || 0, MAX_MARKS);
+  const found = seenBefore(chat, reply?.at ?? chat.length, knownMessages + REACH);
+  const seen = found.length > 0 ? found : [NO_MESSAGE];
+  const id = chatId === undefined || chatId === null ? undefined : shortDigest(String(chatId));
+  const stored = value === undefined || value === null ? undefined : open(value, id, chat, seen, report);
+  const whole = (stored && follow(stored, seen, report)) ?? newHistory(seen);
+  const lastRun = whole.turns.find(({ answers }) => answers === whole.marks.length - 1);
+  const history = {
+    ...whole,
+    chat: id ?? stored?.chat,
+    turns: whole.turns.filter((turn) => turn !== lastRun),
   };
-  // A copy, so that it shares nothing with the turn.
-  return JSON.parse(JSON.stringify({ version: VERSION, ...stored }));
-}
-
-function fromText(text: string): unknown {
-  try {
-    return JSON.parse(text.trim() || "null");
-  } catch {
-    throw optionError("snapshot", "this text is not JSON. Was it cut short when it was stored?");
-  }
-}
-
-function read(value: unknown): z.infer<typeof snapshotSchema> {
-  const { version } = value as Partial<Snapshot>;
-  if (typeof version !== "number") throw optionError("snapshot", "expected what turn.snapshot() returned");
-  if (version !== VERSION)
-    throw optionError(
-      "snapshot",
-      `it has version ${version}, and this release of yeanay reads version ${VERSION}`,
-    );
-  return parseOptions(snapshotSchema, value, "snapshot");
-}
-
-function toMemory(layers: readonly Stored[]): TurnMemory {
-  const merge = <T>(pick: (layer: Stored) => [string, T | null][]): Map<string, T> =>
-    new Map([...new Map(layers.flatMap(pick))].filter((pair): pair is [string, T] => pair[1] !== null));
+  const [memory, number] = [replay(history), history.turnsInBase + history.turns.length + 1];
+  const start = { number, memory, history, lastRun };
+  if (!reply) return start;
   return {
-    variables: merge(({ variables }) => variables),
-    timers: merge(({ timers }) => timers),
-    features: merge(({ features }) => features),
+    ...start,
+    reply: { text: reply.text, memory: applyChanges(copyOf(memory), lastRun?.changes, number) },
   };
 }
 
-/** What turns `from` into `to`, where null removes. */
-function difference<T>(from: Map<string, T>, to: Map<string, T>): [string, T | null][] {
-  return [...new Set([...from.keys(), ...to.keys()])]
-    .filter((key) => JSON.stringify(from.get(key)) !== JSON.stringify(to.get(key)))
-    .map((key) => [key, to.get(key) ?? null]);
+function follow(stored: History, seen: SeenMessage[], report: Report): History | undefined {
+  const followed = followChat(stored, seen);
+  if (!followed && stored.turnsInBase > 0)
+    report({
+      code: "rewound_too_far",
+      message: "The chat went back further than its snapshot can, so timers and variables start afresh.",
+    });
+  return followed;
 }
 
-/** Drops the timers that have run out, and whatever else would let a snapshot grow without end. */
-function bounded({ variables, timers, features }: TurnMemory, turn: number): TurnMemory {
-  const live = [...timers].flatMap(([key, timer]) => {
-    const left = running(timer, turn);
-    return left ? [[key, left] as const] : [];
-  });
-  // A latch that a template still uses is renewed each turn, so the ones to go are those long out of use.
-  const rank = ({ latched = Number.MAX_SAFE_INTEGER }: Timer): number => latched;
-  if (live.length > MAX_TIMERS) live.sort(([, a], [, b]) => rank(a) - rank(b));
-  const size = ([name, value]: [string, string]): number => name.length + value.length;
+function open(
+  value: unknown,
+  id: string | undefined,
+  chat: Chat,
+  seen: SeenMessage[],
+  report: Report,
+): Stored | undefined {
+  const version = Number((value as Partial<Snapshot>).version);
+  const stored: Stored | undefined =
+    version === 1 ? readVersion1(value, chat, seen) : version === VERSION ? readSnapshot(value) : undefined;
+  if (stored && (!id || !stored.chat || id === stored.chat)) return stored;
+  const afresh = "Timers and variables start afresh.";
+  const cause =
+    version > VERSION
+      ? `The snapshot has version ${version}, which needs a later yeanay.`
+      : "The snapshot is not what turn.snapshot() returned. Was it cut short when it was stored?";
+  report(
+    stored
+      ? { code: "snapshot_of_other_chat", message: `The snapshot was made with another chatId. ${afresh}` }
+      : { code: "snapshot_damaged", message: `${cause} ${afresh}` },
+  );
+  return undefined;
+}
+
+/** What a turn has come to. */
+export interface TurnEnd {
+  readonly beforeReply: TurnMemory;
+  /** After each swipe, the latest last. */
+  readonly replies: readonly { readonly text: string; readonly memory: TurnMemory }[];
+  isAssigned(variable: string): boolean;
+}
+
+export function toSnapshot(start: TurnStart, end: TurnEnd, report: Report): Snapshot {
+  const { number, memory, history, lastRun } = start;
+  const { beforeReply, isAssigned } = end;
+  for (const one of [beforeReply, ...end.replies.map((reply) => reply.memory)]) limitVariables(one, report);
+  const replies = end.replies.map(
+    ({ text, memory: after }): Reply => ({
+      ...markOf(text),
+      changes: changesBetween(beforeReply, after, number, isAssigned),
+    }),
+  );
+  const all = [...(lastRun?.replies ?? []), ...replies];
+  const turn = {
+    answers: history.marks.length - 1,
+    changes: (start.reply && lastRun?.changes) || changesBetween(memory, beforeReply, number, isAssigned),
+    replies: all
+      .filter((one, at) => all.findLastIndex(({ digest }) => digest === one.digest) === at)
+      .slice(-MAX_SWIPES),
+    isReplied: replies.length > 0,
+  };
+  return writeSnapshot(withOldestInBase({ ...history, turns: [...history.turns, turn] }, report));
+}
+
+/** Sums up the turns that there is no room to keep apart. */
+function withOldestInBase(history: Stored, report: Report): Stored {
+  const { turns, marks } = history;
   let room = MAX_VARIABLE_CHARACTERS;
-  const fitting = [...variables]
-    .sort((a, b) => size(a) - size(b))
-    .filter((variable) => {
-      room -= size(variable);
-      return room >= 0;
-    });
-  return { variables: new Map(fitting), timers: new Map(live.slice(-MAX_TIMERS)), features };
+  const count =
+    turns.findLastIndex((turn, index) => {
+      room -= JSON.stringify(turn).length;
+      const isTooOld = turns.length - index > MAX_TURNS || marks.length - turn.answers > MAX_MARKS;
+      return index < turns.length - 1 && (room < 0 || isTooOld);
+    }) + 1;
+  const floor = turns[count - 1]?.answers ?? history.floor;
+  const from = Math.max(0, floor, marks.length - MAX_MARKS);
+  const turnsInBase = history.turnsInBase + count;
+  return {
+    ...history,
+    base: count > 0 ? limitTimers(replay(history, count), turnsInBase, report) : history.base,
+    turnsInBase,
+    turns: turns.slice(count).map((turn) => ({ ...turn, answers: turn.answers - from })),
+    marks: marks.slice(from),
+    floor: Math.max(-1, floor - from),
+  };
 }

@@ -17,7 +17,13 @@ export interface Timer {
   readonly latched?: number;
   /** The option that a sticky choice keeps. */
   readonly choice?: string;
+  /** For a lorebook that counts messages and not turns: how many the chat had when the entry was activated. */
+  readonly atMessages?: number;
+  /** How often an entry that may activate only so many times has done so. */
+  readonly activations?: number;
 }
+
+const TURN_FIELDS = ["sticky", "cooldown", "every", "latched"] as const;
 
 const lastTurnSchema = z.optional(z.int());
 export const timerSchema = z.object({
@@ -26,6 +32,8 @@ export const timerSchema = z.object({
   every: lastTurnSchema,
   latched: lastTurnSchema,
   choice: z.optional(z.string()),
+  atMessages: z.optional(z.int()),
+  activations: z.optional(z.int()),
 });
 
 /** Why a statement is not asked this turn: it has a value already, or its `until` or `while` is asked instead. */
@@ -92,12 +100,18 @@ export function afterLatchCheck(timer: Timer, modifiers: Modifiers, ended: boole
   return timer.cooldown === undefined ? { ...timer, latched: turn + LATCH_LIFE } : timer;
 }
 
+/** The same timer, this many turns later. */
+export function shifted(timer: Timer, turns: number): Timer {
+  const moved: { -readonly [Field in keyof Timer]: Timer[Field] } = { ...timer };
+  for (const field of TURN_FIELDS) if (timer[field] !== undefined) moved[field] = timer[field] + turns;
+  return moved;
+}
+
 /** The timer without what has run out by the end of `turn`, or nothing if all has. */
 export function running(timer: Timer, turn: number): Timer | undefined {
-  const live = (["sticky", "cooldown", "every", "latched"] as const).filter(
-    (key) => (timer[key] ?? 0) > turn,
-  );
-  if (live.length === 0) return undefined;
-  const choice = live.includes("sticky") && timer.choice;
-  return { ...Object.fromEntries(live.map((key) => [key, timer[key]])), ...(choice && { choice }) };
+  const { atMessages, activations } = timer;
+  const live = TURN_FIELDS.filter((key) => (timer[key] ?? 0) > turn);
+  if (live.length === 0 && !activations) return undefined;
+  const choice = live.includes("sticky") ? timer.choice : undefined;
+  return { ...Object.fromEntries(live.map((key) => [key, timer[key]])), choice, atMessages, activations };
 }

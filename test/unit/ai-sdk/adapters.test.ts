@@ -10,7 +10,11 @@ function setUp(otherwise: ScriptedReply) {
 }
 
 describe("decisionModel", () => {
-  async function decide(question: SdkQuestion, reply: ScriptedReply, state: SdkStatePart[] = []) {
+  async function decide(
+    question: SdkQuestion,
+    reply: ScriptedReply,
+    state: unknown = [{ type: "text", text: "Hi." }],
+  ) {
     const { provider, client } = setUp(reply);
     const { answers } = await decisionModel(client).doDecide({ state, questions: { q: question } });
     return { answer: answers.q, asked: provider.calls[0]?.questions[0], state: provider.calls[0]?.state };
@@ -77,7 +81,7 @@ describe("decisionModel", () => {
     [[{ type: "json", value: { messages } }], { kind: "chat", messages }],
     [
       [{ type: "json", value: { messages, plan: "pro" } }],
-      { kind: "data", value: { messages, plan: "pro" } },
+      { kind: "chat", messages, facts: { plan: "pro" } },
     ],
     [[{ type: "json", value: null }], { kind: "data", value: [null] }],
   ])("reads the whole state (%#)", async (parts, state) => {

@@ -112,9 +112,9 @@ describe("the models that we ship", () => {
       model: newest.name,
       cacheDir,
       download: true,
-      fetch: () => Promise.reject(),
+      fetch: async () => new Response("", { status: 404 }),
     });
-    expect((await client.ready()).message).toMatch(/damaged. It was deleted/);
+    expect((await client.ready()).message).toMatch(/answered HTTP 404/);
     expect(existsSync(installedPath(newest, cacheDir))).toBe(false);
   });
 });

@@ -171,7 +171,7 @@ test.each([
   ["threshold", () => client.ask("A.", { messages, threshold: 2 })],
   ["treshold", () => client.ask("A.", { messages, treshold: 0.2 } as never)],
   ["messages", () => client.ask("A.", {} as never)],
-  ["messages", () => client.ask("A.", { messages: [{ content: "x" }] as never })],
+  ["messages[0]", () => client.ask("A.", { messages: [{ content: "x" }] as never })],
   ["state", () => client.ask("A.", { state: null })],
   ["blank", () => client.decide({ blank: " " }, { messages })],
   ["provider", () => client.use("absent")],

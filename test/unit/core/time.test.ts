@@ -114,13 +114,13 @@ describe("retries", () => {
   const failingOnce = (error: ProviderError, then: () => Promise<{ probability: number }[]>) =>
     echoProvider({ settings: ONE_BY_ONE, answer: vi.fn(then).mockRejectedValueOnce(error) });
   const busy = (retryAfterMs: number) =>
-    new ProviderError("rate_limited", "Busy.", { retryable: true, retryAfterMs });
+    new ProviderError("server_error", "Busy.", { retryable: true, retryAfterMs });
   const yes = async () => [{ probability: 1 }];
 
   test.each([
     ["wait as long as the server asks", failingOnce(busy(700), yes), undefined, 700],
-    ["give up at once if that is past the limit", failingOnce(busy(2000), yes), "rate_limited", 0],
-    ["report the last real failure when time runs out", failingOnce(busy(700), never), "rate_limited", 1000],
+    ["give up at once if that is past the limit", failingOnce(busy(2000), yes), "server_error", 0],
+    ["report the last real failure when time runs out", failingOnce(busy(700), never), "server_error", 1000],
     [
       "leave a lasting failure alone",
       failingOnce(new ProviderError("unauthorized", "No."), yes),

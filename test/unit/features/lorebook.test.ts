@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { DecisionClient } from "yeanay";
 import { gateAgents, type LoreEntry, scanLorebook } from "yeanay/features";
 import { onOff, playedChat } from "../../support/turns";
@@ -102,12 +102,16 @@ describe("keys", () => {
     ]);
   });
 
-  it("stops running patterns once a scan has had its share, and still tries plain keys", async () => {
-    const turn = turnOf(null, { messages: chat(`Sam: ${"ab ".repeat(5_000)}`) });
-    const heavy = Array.from({ length: 50 }, (_, index) => ({ keys: [`/z${index}.{900}/`] }));
-    const { outcomes } = await scanLorebook(turn, { entries: [...heavy, { keys: ["ab"] }] });
-    expect(outcomes.at(-2)?.problem).toContain("allowance");
-    expect(outcomes.at(-1)?.active).toBe(true);
+  it("stops running patterns once a scan has had its time, and still tries plain keys", async () => {
+    const turn = turnOf(null, { messages: chat("Sam: ab cd") });
+    let now = 0;
+    const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 600));
+    const { outcomes } = await scanLorebook(turn, {
+      entries: ["/a./", "/b./", "/c./", "ab"].map((key) => ({ keys: [key] })),
+    });
+    clock.mockRestore();
+    expect(outcomes.map(({ active }) => active)).toEqual([true, true, false, true]);
+    expect(outcomes[2]?.problem).toContain("1000 ms");
   });
 });
 

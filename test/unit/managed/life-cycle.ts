@@ -33,6 +33,13 @@ export function describeLifeCycle(toolchain: Toolchain) {
 
 function describeInstalling(create: () => Promise<World>) {
   describe("installing", () => {
+    it("installs where the user has made their own choice of uv's Python", async () => {
+      const world = await create();
+      vi.stubEnv("UV_NO_MANAGED_PYTHON", "1");
+      vi.stubEnv("UV_PYTHON_PREFERENCE", undefined);
+      expect(await world.install()).toEqual({ ok: true });
+    });
+
     it("plans, installs, answers and removes", async () => {
       const world = await create();
       expect(await world.plan()).toMatchObject({ installed: false, verdict: { status: "recommended" } });

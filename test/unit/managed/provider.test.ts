@@ -88,6 +88,8 @@ describe.runIf(ON_LINUX_X64)("a managed provider", () => {
         stateTokens: 50,
         questions: [yesNo("It rains.")],
         isTest: false,
+        phase: undefined,
+        reportModel: () => {},
         extendTimeLimit,
       },
     };

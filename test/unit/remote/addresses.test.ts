@@ -32,7 +32,7 @@ describe("a base URL", () => {
     for (const ending of endings) {
       const { post } = await sent(FACTORIES[name], {
         baseUrl: `http://localhost:1${ending}`,
-        model: "m",
+        model: "jev-latest",
         apiKey: "k",
       });
       expect(post?.url).toBe(url);
@@ -214,7 +214,7 @@ test("each has the defaults of its kind", () => {
     ["typesafe", 0.5, 1_500, 30_000, 15_000, true],
     ["openrouter", 0.5, 1_500, 30_000, 15_000, true],
     ["systemone", 0.5, 1_500, 3_500, 15_000, false],
-    ["openai-compatible", 0.5, 4_000, 3_500, undefined, false],
+    ["openai-compatible", 0.5, 4_000, 3_500, 120_000, false],
   ]);
   expect(() => openaiCompatible({ baseUrl: "localhost" } as never)).toThrow('"model"');
 });

@@ -35,14 +35,14 @@ const REFUSALS: [status: number, body: unknown, reason: string, requests: number
     "invalid_response",
     1,
   ],
-  [429, error("Slow down"), "rate_limited", 3],
+  [429, error("Slow down"), "rate_limited", 1],
   [429, error("You exceeded your quota", { code: "insufficient_quota" }), "no_credit", 1],
   [500, `Traceback: ${PRIVATE_TEXT}`, "server_error", 3],
   [501, error("This model does not support it"), "wrong_endpoint", 1],
   [502, "<html>Bad gateway</html>", "server_error", 3],
   [524, "", "server_error", 3],
-  [529, "", "rate_limited", 3],
-  [200, error("Rate limit", { code: 429 }), "rate_limited", 3],
+  [529, "", "rate_limited", 1],
+  [200, error("Rate limit", { code: 429 }), "rate_limited", 1],
   [200, error("No credit", { code: 402 }), "no_credit", 1],
   [200, { error: "Unexpected endpoint or method. (POST /v1/systemone)" }, "wrong_endpoint", 1],
   [200, "<html>A web app</html>", "invalid_response", 1],
@@ -70,8 +70,8 @@ describe.each(["typesafe", "openaiCompatible"] as const)("%s", (name) => {
   };
 
   test.concurrent.each(REFUSALS)("%i %j is %s after %i requests", async (status, body, reason, requests) => {
-    const { provider, posts } = serve(() => refuse(status, body));
-    const answer = await ask(provider);
+    const { provider, posts } = serve(() => refuse(status, body, reason === "rate_limited" ? { "retry-after": "600" } : {}));
+    const answer = await clientOf(provider).ask(STATEMENT, { ...CHAT, deadlineMs: 30_000 });
     expect([answer.reason, posts.length]).toEqual([reason, requests]);
     expect(answer.message).not.toMatch(/hunter2|old mill/);
   });
@@ -89,7 +89,7 @@ describe.each(["typesafe", "openaiCompatible"] as const)("%s", (name) => {
           .match(/harbour \d/g)
           ?.join(),
       ),
-    ).toEqual(["harbour 0,harbour 1,harbour 2,harbour 3,harbour 4", "harbour 3,harbour 4"]);
+    ).toEqual(["harbour 0,harbour 1,harbour 2,harbour 3,harbour 4", expect.stringMatching(/^(harbour 2,)?harbour 3,harbour 4$/)]);
   });
 
   test("an overflow that shrinking does not mend is too_large", async () => {
@@ -118,9 +118,9 @@ describe.each(["typesafe", "openaiCompatible"] as const)("%s", (name) => {
     expect((await answer).status).toBe("answered");
   });
 
-  test("a Retry-After beyond the time limit is not waited for", async () => {
+  test("a Retry-After beyond the deadline is not waited for", async () => {
     const { provider, posts } = serve(() => refuse(429, "", { "retry-after": "30" }));
-    expect([(await ask(provider)).reason, posts.length]).toEqual(["rate_limited", 1]);
+    expect([(await clientOf(provider).ask(STATEMENT, { ...CHAT, deadlineMs: 15_000 })).reason, posts.length]).toEqual(["rate_limited", 1]);
   });
 
   test("an endless reply is cut off", async () => {

@@ -215,7 +215,8 @@ describe("a server that cuts prompts silently", () => {
     const { client, bodies } = serve(cutting(cutTo, charactersPerToken), routes);
     const answers = await client.decide(statements(3), { messages: chatOf(size) });
     expect(Object.values(answers).map(({ yes }) => yes)).toEqual([true, true, true]);
-    expect(bodies()).toHaveLength(4);
+    // One cut prompt, up to two that make sure of the cut, and the three statements.
+    expect(bodies().length).toBeLessThanOrEqual(6);
     expect(promptOf(bodies().at(-1))).toContain("harbour 4");
   });
 

@@ -31,9 +31,9 @@ describe("compile", () => {
     [onOff('decision:" "'), "empty_statement"],
     [onOff("decision:A"), "unquoted_statement"],
     ...[
-      "pictures:2",
+      "pictures:many",
       "clips",
-      "media_within:3",
+      "media_within:-3",
       "every:-1",
       "cooldown:1.5",
       "sticky: every:2",

@@ -153,8 +153,8 @@ describe("blocks and macros", () => {
     ["{{#iffy}}{{elsewhere}}", "{{#iffy}}{{elsewhere}}"],
     ["{{{char}}} << {{user}} >> {{ Char }}", "{Mira} << Sam >> Mira"],
     [
-      "{{random::{{char}}::it's}} {{ roll 2d6 }} {{getvar}}",
-      "{{random::Mira::it's}} {{ roll 2d6 }} {{getvar}}",
+      "{{tarot::{{char}}::it's}} {{ roll 2d6 }} {{getvar}}",
+      "{{tarot::Mira::it's}} {{ roll 2d6 }} {{getvar}}",
     ],
     ["a{{// {{char}} b}}<<// c>>", "a b}}"],
     ["a{{newline}}{{noop}}{{trim}} b {{trimStart}} \n {{noop}} c \n{{noop}} {{trimEnd}} d", "a\n b c d"],

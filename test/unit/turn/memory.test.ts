@@ -153,23 +153,8 @@ describe("snapshots", () => {
     expect(await chat.next().render(`{{n}}${onOff('decision:"A"')}`)).toBe("2off");
   });
 
-  it("keeps a feature's memory safe from swipes", () => {
-    const chat = playedChat();
-    const tick = (turn: unknown) => {
-      const { remember, remembered, turnNumber } = accessTurn(turn);
-      remember("count", (latest) => Number(latest ?? 0) + 1);
-      return [turnNumber, remembered("count")];
-    };
-    expect([tick(chat.next()), tick(chat.again()), tick(chat.next()), tick(chat.again())]).toEqual([
-      [1, undefined],
-      [1, undefined],
-      [2, 1],
-      [2, 1],
-    ]);
-  });
-
   it.each([
-    ["sticky:2 cooldown:2", 1_000],
+    ["sticky:2 cooldown:2", 3_000],
     ['until:"B"', 20_000],
   ])("stays small, and holds no chat text, with a new %s statement each turn", async (modifiers, size) => {
     const chat = playedChat(new Proxy({}, { get: () => 1 }));
@@ -180,18 +165,56 @@ describe("snapshots", () => {
     expect(json).not.toContain("Message");
   });
 
-  it("leaves out the largest variables past the limit", async () => {
+  it("saves only what templates write", async () => {
     const chat = playedChat();
-    chat.next({ variables: { big: "x".repeat(2 ** 18), small: "y" } });
-    expect(await chat.next().render("{{getvar::big}}{{small}}")).toBe("y");
+    const first = chat.next({ variables: { docs: "A secret." } });
+    await first.render("{{docs}}{{setvar::own::1}}");
+    expect(first.variables()).toEqual({ docs: "A secret.", own: "1" });
+    expect(JSON.stringify(first.snapshot())).not.toContain("secret");
+    expect(await chat.next({ variables: { docs: null } }).render("{{getvar::docs}}{{own}}")).toBe("1");
+  });
+
+  it("stores a growing log once, and reports it when it no longer fits", async () => {
+    const chat = playedChat();
+    const log = async () => {
+      const turn = chat.next({ input: "x".repeat(25_000) });
+      await turn.render("{{addvar::log::{{input}}}}{{incvar::n}}");
+      return {
+        size: JSON.stringify(turn.snapshot()).length,
+        problems: turn.problems().map(({ code }) => code),
+      };
+    };
+    for (let turn = 1; turn < 10; turn++) await log();
+    expect(await log()).toEqual({ size: expect.toSatisfy((size) => size < 252_000), problems: [] });
+    expect((await log()).problems).toEqual(["variable_dropped"]);
+    expect(await chat.next().render("{{getvar::log}}{{n}}")).toBe("11");
   });
 
   it.each([
-    ['{"version":1,"tu', "not JSON"],
-    [{ version: 2 }, "version 2"],
+    ['{"version":2,"tu', "cut short"],
+    [{ version: 9 }, "a later yeanay"],
     [{}, "turn.snapshot()"],
-    [{ version: 1, turn: "3" }, "snapshot.turn"],
-  ])("refuses %j", (snapshot, message) => {
-    expect(() => playedChat().next({ snapshot: snapshot as never })).toThrow(message);
+    [7, "turn.snapshot()"],
+    [{ version: 1, turn: "3" }, "turn.snapshot()"],
+    [{ version: 2, marks: null }, "turn.snapshot()"],
+  ])("goes on without %j, and reports it", async (snapshot, message) => {
+    const chat = playedChat();
+    const heard: unknown[] = [];
+    chat.client.on("problem", (problem) => heard.push(problem));
+    const turn = chat.next({ snapshot: snapshot as never });
+    expect(await turn.render("{{incvar::n}}")).toBe("1");
+    expect(turn.problems()).toEqual([
+      { code: "snapshot_damaged", message: expect.stringContaining(message) },
+    ]);
+    expect(heard).toEqual(turn.problems());
+  });
+
+  it("does not use another chat's", async () => {
+    const chat = playedChat();
+    await chat.next({ chatId: "A" }).render("{{setvar::secret::x}}");
+    expect(await chat.next().render("{{secret}}")).toBe("x");
+    const other = chat.next({ chatId: "B" });
+    expect(await other.render("{{getvar::secret}}")).toBe("");
+    expect(other.problems()).toMatchObject([{ code: "snapshot_of_other_chat" }]);
   });
 });

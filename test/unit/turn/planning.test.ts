@@ -242,7 +242,7 @@ describe("waiting", () => {
     const after = turn.afterReply("Hello.");
     await after.render(on("A."));
     expect(model.requests[0]?.state).toMatchObject({ messages: [{ content: "Hi." }, { content: "Hello." }] });
-    expect(accessTurn(after).messages).toHaveLength(2);
+    expect(accessTurn(after).chat).toHaveLength(2);
   });
 });
 

@@ -29,6 +29,8 @@ export type FromEngine = { readonly id: number } & (
   | { readonly type: "failed"; readonly reason: Reason; readonly message: string }
 );
 
+export const DAMAGED = "The model's file is truncated or damaged.";
+
 /** An engine's own failure, which keeps the core out of its process. It becomes a `ProviderError`. */
 export class EngineError extends Error {
   readonly reason: Reason;

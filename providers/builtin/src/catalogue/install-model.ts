@@ -56,11 +56,10 @@ export function planInstall(
   options: CatalogueOptions & TransferOptions = {},
 ): Promise<InstallPlan | Refusal> {
   const name = parseOptions(nameSchema, nameOrRepository, "name");
-  const {
-    signal,
-    fetch = globalThis.fetch,
-    ...target
-  } = parseOptions(z.strictObject({ ...targetShape, ...transferShape }), options);
+  const { signal, fetch, ...target } = parseOptions(
+    z.strictObject({ ...targetShape, ...transferShape }),
+    options,
+  );
   return orRefusal(target.cacheDir, signal, async () => {
     const plan = { ok: true, version: 1, ...target } as const;
     const converted = findConvertedModel(name.toLowerCase());
@@ -76,11 +75,7 @@ export function installModel(
   options: InstallOptions = {},
 ): Promise<{ readonly ok: true } | Refusal> {
   const { name, revision = "main", cacheDir, gpuIndex } = parseOptions(planSchema, plan, "plan");
-  const {
-    signal,
-    fetch = globalThis.fetch,
-    onProgress,
-  } = parseOptions(z.strictObject(installShape), options);
+  const { signal, fetch, onProgress } = parseOptions(z.strictObject(installShape), options);
   const transfer: Transfer = {
     signal,
     fetch,

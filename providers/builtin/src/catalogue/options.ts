@@ -2,6 +2,7 @@ import { functionSchema, parseOptions } from "yeanay/internal";
 import type { Progress } from "yeanay/provider";
 import * as z from "zod/mini";
 import { resolveCacheDir } from "../install/cache-dir";
+import { downloadFetch } from "../install/hub-fetch";
 
 export interface CatalogueOptions {
   /** Where models are kept. Default: `YEANAY_CACHE_DIR`, else `yeanay` in the user's cache folder. */
@@ -13,7 +14,7 @@ export interface CatalogueOptions {
 export interface TransferOptions {
   /** Cancels. What was downloaded is kept, and the next install resumes from it. */
   signal?: AbortSignal;
-  /** Replaces the global `fetch`, as for a proxy. uv, which installs Python packages, does not use it. */
+  /** Replaces the `fetch` that follows `HTTPS_PROXY`. uv, which installs Python packages, does not use it. */
   fetch?: typeof fetch;
 }
 
@@ -34,7 +35,7 @@ export const targetShape = {
 
 export const transferShape = {
   signal: z._default(z.instanceof(AbortSignal), () => new AbortController().signal),
-  fetch: z.optional(functionSchema<typeof fetch>()),
+  fetch: z.pipe(z.optional(functionSchema<typeof fetch>()), z.transform(downloadFetch)),
 };
 
 export const installShape = {

@@ -5,6 +5,7 @@ import type { Caller } from "../calls/caller";
 import { asProviderError, KeptRunning } from "../calls/kept-running";
 import { untimedJob } from "../calls/messages";
 import { tokenBudgetOf } from "../context-size";
+import { loadedModel } from "../install/loaded-model";
 import type { ModelLoader } from "../install/model-loader";
 import { MAX_CLAIM_TOKENS } from "./architecture";
 import type { EncoderCalls } from "./engine/calls";
@@ -44,8 +45,7 @@ export function encoderProvider(loader: EncoderLoader, contextSize: number): Omi
   }
 
   return {
-    model: loader.name,
-    fingerprint: loader.fingerprint,
+    ...loadedModel(loader, running, contextSize),
     settings: () => ({
       briefStatements: true,
       local: true,
@@ -53,9 +53,6 @@ export function encoderProvider(loader: EncoderLoader, contextSize: number): Omi
       tokenBudget: tokenBudgetOf(contextSize),
       profile: loader.catalogued?.profile,
     }),
-    check: () => loader.check(),
-    ready: (context) => loader.install(context).then(() => running.start(context)),
-    start: (context) => running.start(context),
     countTokens: (state) => asProviderError(running.loaded.call("count", windowText(state))),
     answer: (request) => asProviderError(answer(request)),
     prepare: (state, context) =>
@@ -63,9 +60,6 @@ export function encoderProvider(loader: EncoderLoader, contextSize: number): Omi
     async answerAhead(state, questions, context) {
       const input = { window: windowText(state), claims: questions.flatMap(claimsOf), isAhead: true };
       await asProviderError(running.loaded.call("judge", input, untimedJob(context.signal)));
-    },
-    async dispose() {
-      await Promise.all([loader.stop(), running.stop()]);
     },
   };
 }

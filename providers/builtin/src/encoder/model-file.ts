@@ -1,5 +1,5 @@
 // An installed encoder is one file: its parts end to end, then a JSON index of them, then that index's length.
-import { EngineError } from "../calls/messages";
+import { DAMAGED, EngineError } from "../calls/messages";
 import { type ByteSource, bytesOf, readBytes } from "../weights/byte-source";
 
 export type PartName = "tokens" | "scores" | "embeddings" | "localGraph" | "crossGraph";
@@ -12,7 +12,6 @@ interface Block {
 }
 
 const BLOCK_BYTES = 1 << 22;
-export const DAMAGED = "The model's file is damaged.";
 
 async function digestOf(bytes: Uint8Array): Promise<string> {
   const digest = await crypto.subtle.digest("SHA-256", bytesOf(bytes));

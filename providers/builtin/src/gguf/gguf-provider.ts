@@ -2,6 +2,7 @@ import type { LlamaModel } from "node-llama-cpp";
 import type { ProviderDefinition } from "yeanay/provider";
 import { type ModelSource, requireGguf } from "../catalogue/model-source";
 import { fileLoader } from "../install/file-loader";
+import { loadedModel } from "../install/loaded-model";
 import type { OwnOptions } from "../options";
 import { startChildEngine } from "./engine/child-engine";
 import { GgufRunner } from "./gguf-runner";
@@ -24,15 +25,10 @@ export function ggufProvider(
         });
   const runner = new GgufRunner(loader, contextSize, options);
   return {
-    model: loader.name,
-    fingerprint: loader.fingerprint,
+    ...loadedModel(loader, runner, contextSize),
     settings: () => runner.settings,
-    check: () => loader.check(),
-    ready: (context) => loader.install(context).then(() => runner.start(context)),
-    start: (context) => runner.start(context),
     countTokens: (state) => runner.countTokens(state),
     answer: (request) => runner.answer(request),
     prepare: (state, context) => runner.prepare(state, context),
-    dispose: () => runner.dispose(),
   };
 }

@@ -76,8 +76,8 @@ export class GgufRunner {
     await asProviderError(engine.preRead({ start: readout.start(state), known }, untimedJob(signal)));
   }
 
-  async dispose(): Promise<void> {
-    await Promise.all([this.#loader.stop(), this.#running.stop()]);
+  stop(): Promise<void> {
+    return this.#running.stop();
   }
 
   async #load(context: ProviderContext): Promise<Loaded> {

@@ -5,8 +5,8 @@ import { basename, dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Progress, ProviderError } from "yeanay/provider";
-import { HUB } from "../catalogue/base-models";
 import { diskFailure, requireSpace, sizeOf } from "./disk";
+import { throttledMs } from "./hub-fetch";
 
 export interface Download {
   readonly url: string;
@@ -24,12 +24,11 @@ export interface Transfer {
 }
 
 const FRUITLESS_ATTEMPTS = 3;
+const THROTTLED_ATTEMPTS = 8;
+/** Hugging Face counts requests in windows of five minutes. */
+const LONGEST_PAUSE_MS = 330_000;
 const RETRY_PAUSE_MS = 300;
 const PROGRESS_INTERVAL_MS = 100;
-
-export function hubOrigin(): string {
-  return process.env.HF_ENDPOINT?.trim().replace(/\/+$/, "") || HUB;
-}
 
 /**
  * Fetches a file, resuming from `<path>.part`. It appears under its own name only once it is whole and checked.
@@ -58,11 +57,22 @@ async function fetchWithRetries(file: Download, part: string, transfer: Transfer
     } catch (error) {
       const have = (await sizeOf(part)) ?? 0;
       if (have > furthest) [furthest, fruitless] = [have, 0];
-      if (!(error instanceof ProviderError && error.retryable) || fruitless >= FRUITLESS_ATTEMPTS)
-        throw error;
-      await sleep(RETRY_PAUSE_MS * fruitless, undefined, { signal: transfer.signal });
+      await sleep(pauseAfter(error, fruitless), undefined, { signal: transfer.signal });
     }
   }
+}
+
+/** Throws the error again where another attempt is not worth it. */
+function pauseAfter(error: unknown, fruitless: number): number {
+  if (!(error instanceof ProviderError && error.retryable)) throw error;
+  const { retryAfterMs } = error;
+  const isThrottled = retryAfterMs !== undefined;
+  const pauseMs = isThrottled
+    ? Math.max(retryAfterMs, RETRY_PAUSE_MS * 2 ** fruitless)
+    : RETRY_PAUSE_MS * fruitless;
+  if (fruitless >= (isThrottled ? THROTTLED_ATTEMPTS : FRUITLESS_ATTEMPTS) || pauseMs > LONGEST_PAUSE_MS)
+    throw error;
+  return pauseMs;
 }
 
 function interrupted(file: Download, cause: string): ProviderError {
@@ -100,7 +110,7 @@ async function fetchRest(file: Download, part: string, transfer: Transfer): Prom
   try {
     // The part is whole: the last attempt was stopped while it was being checked.
     if (response.status === 416 && response.headers.get("content-range") === `bytes */${have}`) return;
-    if (!response.ok || !body) throw await refusal(file, part, response.status);
+    if (!response.ok || !body) throw await refusal(file, part, response);
     const start = response.status === 206 ? have : 0;
     const length = response.headers.get("content-length");
     const total = file.bytes ?? (length ? start + Number(length) : undefined);
@@ -141,10 +151,17 @@ async function append(
   if (done < (total ?? 0)) throw interrupted(file, "it ended early");
 }
 
-async function refusal(file: Download, part: string, status: number): Promise<ProviderError> {
+async function refusal(file: Download, part: string, { status, headers }: Response): Promise<ProviderError> {
   // The server's file is shorter than our part, so it is another file.
   if (status === 416) await rm(part, { force: true });
-  if (status === 416 || status === 429 || status >= 500) return interrupted(file, `HTTP ${status}`);
+  if (status === 429) {
+    const message = `${new URL(file.url).host} is limiting downloads (HTTP 429). Try again later, or for Hugging Face set HF_TOKEN.`;
+    return new ProviderError("not_installed", message, {
+      retryable: true,
+      retryAfterMs: throttledMs(headers) ?? 0,
+    });
+  }
+  if (status === 416 || status >= 500) return interrupted(file, `HTTP ${status}`);
   return new ProviderError(
     "not_installed",
     `${new URL(file.url).host} answered HTTP ${status} for ${basename(file.path)}. Check the address, and that the file is public.`,

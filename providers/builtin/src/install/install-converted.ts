@@ -8,7 +8,8 @@ import { type BaseModel, hubUrl } from "../catalogue/base-models";
 import { type Adapter, type ConvertedModel, installedName } from "../catalogue/converted-models";
 import { assetPath, workerPath } from "../package-files";
 import { diskFailure, requireSpace, sizeOf } from "./disk";
-import { download, hubOrigin, sha256Of, type Transfer } from "./download";
+import { download, sha256Of, type Transfer } from "./download";
+import { hubOrigin } from "./hub-fetch";
 import { withLock } from "./lock";
 
 /** What the converter's worker is given. */

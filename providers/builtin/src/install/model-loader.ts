@@ -1,7 +1,10 @@
 import { type ProviderContext, ProviderError } from "yeanay/provider";
+import { DAMAGED } from "../calls/messages";
 import type { ConvertedModel } from "../catalogue/converted-models";
 import { BackgroundInstall } from "./background-install";
 import type { Transfer } from "./download";
+
+export const DELETED = `${DAMAGED} It was deleted; await client.ready() to fetch it again.`;
 
 /** Brings a model from wherever it is to a running engine. */
 export interface ModelLoader<Engine> {

@@ -1,7 +1,8 @@
 import { ProviderError } from "yeanay/provider";
 import * as z from "zod/mini";
 import { hubUrl } from "../catalogue/base-models";
-import { hubOrigin, type Transfer } from "../install/download";
+import type { Transfer } from "../install/download";
+import { hubOrigin } from "../install/hub-fetch";
 import type { HubCommit } from "./managed-catalogue";
 
 export type HubAccess = Pick<Transfer, "fetch" | "signal">;

@@ -30,10 +30,13 @@ export async function installRuntime(store: Store, transfer: Transfer): Promise<
   const downloads = join(store.runtime, "downloads");
   const archive = join(downloads, `open-jev.${RUNTIME.source.sha256.slice(0, 12)}.tar.gz`);
   const venv = join(store.runtime, "venv");
+  const settings = hostVariables(UV_SETTINGS);
   const env = {
-    // The system's Python may be upgraded away from under the runtime.
-    UV_PYTHON_PREFERENCE: "only-managed",
-    ...hostVariables(UV_SETTINGS),
+    // The system's Python may be upgraded away from under the runtime. uv refuses this beside the user's own choice.
+    ...(!("UV_MANAGED_PYTHON" in settings || "UV_NO_MANAGED_PYTHON" in settings) && {
+      UV_PYTHON_PREFERENCE: "only-managed",
+    }),
+    ...settings,
     UV_PYTHON_INSTALL_DIR: join(store.runtime, "python"),
     UV_CACHE_DIR: join(downloads, "uv"),
     UV_LINK_MODE: "hardlink",

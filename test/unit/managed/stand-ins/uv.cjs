@@ -2,7 +2,10 @@
 const { mkdirSync, symlinkSync, writeFileSync } = require("node:fs");
 
 const [command, ...args] = process.argv.slice(2);
-if (command === "venv") {
+if (process.env.UV_PYTHON_PREFERENCE && (process.env.UV_MANAGED_PYTHON || process.env.UV_NO_MANAGED_PYTHON)) {
+  console.error("error: the argument cannot be used with `--python-preference`");
+  process.exitCode = 2;
+} else if (command === "venv") {
   const venv = args.at(-1);
   mkdirSync(`${venv}/bin`, { recursive: true });
   symlinkSync(`${process.env.HOME}/bin/stand-in-python`, `${venv}/bin/python`);

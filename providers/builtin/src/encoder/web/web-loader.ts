@@ -1,14 +1,13 @@
 import { ProviderError } from "yeanay/provider";
 import { Caller, type OpenChannel } from "../../calls/caller";
 import { asProviderError } from "../../calls/kept-running";
-import { type Job, untimedJob } from "../../calls/messages";
+import { DAMAGED, type Job, untimedJob } from "../../calls/messages";
 import { type ConvertedModel, howToInstall, installedName } from "../../catalogue/converted-models";
 import type { Transfer } from "../../install/download";
-import { installingWhenMissing } from "../../install/model-loader";
+import { DELETED, installingWhenMissing } from "../../install/model-loader";
 import type { EncoderLoader } from "../encoder-provider";
 import type { EncoderCalls } from "../engine/calls";
 import type { EngineOptions } from "../engine/encoder-engine";
-import { DAMAGED } from "../model-file";
 import type { WebInstall } from "./install-in-storage";
 import { isStored, setStored } from "./storage";
 
@@ -65,7 +64,7 @@ export function webLoader(model: ConvertedModel, options: WebLoading): EncoderLo
           await setStored(file, false);
           throw new ProviderError(
             "not_installed",
-            `${DAMAGED} With download: true, await client.ready() to fetch it again.`,
+            download ? DELETED : `${DAMAGED} With download: true, await client.ready() to fetch it again.`,
           );
         });
       return worker;

@@ -1,4 +1,5 @@
-import { closeSync, fsyncSync, openSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { closeSync, fsyncSync, openSync, writeFileSync, writeSync } from "node:fs";
 import {
   GGMLQuantizationType,
   type GGUFTypedMetadata,
@@ -86,22 +87,32 @@ export function writeGguf(
   tensors: readonly Tensor[],
   onProgress: (done: number, total: number) => void = () => {},
 ): void {
-  const { bytes, dataLength } = header(metadata, tensors);
+  const withChecksum = (length: number, sha256: string): ReturnType<typeof header> =>
+    header(
+      { ...metadata, "yeanay.checksum": gguf.text(`${String(length).padStart(16, "0")} ${sha256}`) },
+      tensors,
+    );
+  // The header is written again at the end, when its checksum is known.
+  const { bytes, dataLength } = withChecksum(0, "0".repeat(64));
+  let hash = createHash("sha256");
   const total = bytes.length + padding(bytes.length) + dataLength;
   const file = openSync(path, "w");
   let written = 0;
   const write = (chunk: Uint8Array | Float32Array): void => {
     writeFileSync(file, chunk);
+    hash.update(chunk);
     written += chunk.byteLength;
   };
   try {
     write(bytes);
     write(Buffer.alloc(padding(written)));
+    hash = createHash("sha256");
     for (const tensor of tensors) {
       for (const slice of tensor.slices()) write(tensor.quantized ? quantizeQ8(slice) : slice);
       write(Buffer.alloc(padding(written)));
       onProgress(written, total);
     }
+    writeSync(file, withChecksum(dataLength, hash.digest("hex")).bytes, 0, bytes.length, 0);
     fsyncSync(file);
   } finally {
     closeSync(file);

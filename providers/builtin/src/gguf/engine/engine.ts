@@ -24,7 +24,7 @@ export interface EngineInfo {
   readonly bos: string;
   readonly eos: string;
   /** Set in a GGUF that this package converted. */
-  readonly yeanay: { readonly file?: string; readonly prompt?: string };
+  readonly yeanay: { readonly file?: string; readonly prompt?: string; readonly checksum?: string };
 }
 
 export interface NextTokenInput {

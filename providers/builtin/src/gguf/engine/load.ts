@@ -1,6 +1,8 @@
+import { stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import type { LlamaContext, LlamaModel } from "node-llama-cpp";
-import { EngineError, untimedJob } from "../../calls/messages";
+import { DAMAGED, EngineError, untimedJob } from "../../calls/messages";
+import { checkWeights } from "./check-file";
 import type { Engine, EngineInfo, EngineOptions, LoadOptions } from "./engine";
 import { LocalEngine } from "./local-engine";
 import { Slots } from "./slots";
@@ -8,6 +10,9 @@ import { Slots } from "./slots";
 type LlamaCpp = typeof import("node-llama-cpp");
 
 const WARM_UP_TEXT = "The rain had stopped by the time they reached the old bridge. ".repeat(4);
+
+const OUT_OF_MEMORY =
+  /InsufficientMemory|out of memory|not enough \w*ram|too large for the available|(?:failed|unable) to allocate/i;
 
 async function importLlamaCpp(): Promise<LlamaCpp> {
   try {
@@ -22,7 +27,7 @@ async function importLlamaCpp(): Promise<LlamaCpp> {
 
 /** Loads a GGUF into this process, which is the engine's child. */
 export async function loadEngine(options: LoadOptions): Promise<Engine> {
-  const { getLlama, LlamaLogLevel } = await importLlamaCpp();
+  const { getLlama, LlamaLogLevel, GgufInsights, readGgufFileInfo } = await importLlamaCpp();
   const log: string[] = [];
   const llama = await getLlama({
     gpu: options.gpu && "auto",
@@ -33,13 +38,40 @@ export async function loadEngine(options: LoadOptions): Promise<Engine> {
   // The default is at least 4, which on fewer cores is ten times slower.
   llama.maxThreads = options.threads ?? Math.min(llama.cpuMathCores, availableParallelism());
   log.length = 0;
-  const model = await llama.loadModel({ modelPath: options.path }).catch((error: Error) => {
-    throw new EngineError(
-      "not_installed",
-      `${options.path} could not be loaded. If it is truncated or damaged, delete it and download it again. llama.cpp says: ${log[0] ?? error.message}`,
-    );
-  });
-  return engineOn(model, options);
+  const { path, contextSize } = options;
+  const isCutShort = async (): Promise<boolean> => {
+    const info = await readGgufFileInfo(path);
+    const { modelSize } = await GgufInsights.from(info, llama);
+    return (await stat(path)).size < info.totalMetadataSize + (info.totalTensorInfoSize ?? 0) + modelSize;
+  };
+  const failed = async (error: Error): Promise<never> => {
+    const said = log.join(" ") || error.message;
+    if (OUT_OF_MEMORY.test(`${error.name} ${said} ${error.message}`))
+      throw new EngineError(
+        "not_installed",
+        `There is too little free ${llama.gpu ? "GPU " : ""}memory for this model with a context of ${contextSize} tokens. Free some, lower contextSize${llama.gpu ? " or pass gpu: false" : ""}.`,
+      );
+    if (await isCutShort().catch(() => true)) throw new EngineError("not_installed", DAMAGED);
+    throw error instanceof EngineError
+      ? error
+      : new EngineError(
+          "not_installed",
+          `${path} could not be loaded. llama.cpp says: ${log[0] ?? error.message}`,
+        );
+  };
+  // Otherwise the layers take all of the GPU's memory, and the context finds none.
+  const model = await llama
+    .loadModel({ modelPath: path, gpuLayers: { fitContext: { contextSize } } })
+    .catch(failed);
+  const [engine] = await Promise.all([
+    engineOn(model, options).catch(failed),
+    checkWeights(path, ownMetadata(model).checksum),
+  ]);
+  return engine;
+}
+
+function ownMetadata({ fileInfo }: LlamaModel): EngineInfo["yeanay"] {
+  return (fileInfo.metadata as Partial<Pick<EngineInfo, "yeanay">>).yeanay ?? {};
 }
 
 /**
@@ -59,27 +91,23 @@ export async function engineOn(model: LlamaModel, options: EngineOptions): Promi
     model.flashAttentionSupported && (options.flashAttention ?? flashAttentionPays(model));
   const createContext = (): Promise<LlamaContext> =>
     model.createContext({ contextSize, threads, flashAttention });
-  const { tokenizer, yeanay = {} } = model.fileInfo.metadata as typeof model.fileInfo.metadata &
-    Pick<Partial<EngineInfo>, "yeanay">;
   const engine = new LocalEngine({
     model,
     info: {
       contextSize,
-      chatTemplate: tokenizer.chat_template,
+      chatTemplate: model.fileInfo.metadata.tokenizer.chat_template,
       bos: model.tokens.bosString ?? "",
       eos: model.tokens.eosString ?? "",
-      yeanay,
+      yeanay: ownMetadata(model),
     },
     slots: new Slots(await createContext(), createContext, options.preparedChats),
     newBias: () => TokenBias.for(model),
   });
   // This pages the weights in, and gives a first measure of the reading speed.
   const prompt = [{ text: WARM_UP_TEXT }];
-  await engine
-    .next({ prompt, shared: prompt }, untimedJob(new AbortController().signal))
-    .catch(async (error) => {
-      await engine.dispose();
-      throw error;
-    });
+  await engine.next({ prompt, shared: [] }, untimedJob(new AbortController().signal)).catch(async (error) => {
+    await engine.dispose();
+    throw error;
+  });
   return engine;
 }

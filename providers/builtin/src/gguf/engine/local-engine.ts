@@ -23,6 +23,8 @@ const QUESTION_STEP = { ms: 3_000, multipleOf: 64 };
 const PRE_READ_STEP = { ms: 100, multipleOf: 16 };
 /** llama.cpp attends over whole blocks of this many tokens, so a step that crosses into the next pays for all of it. */
 const ATTENTION_BLOCK = 256;
+/** Another chat's question that comes this soon was waiting, so the two turns may be taking rounds in turn. */
+const NEXT_ROUND_MS = 250;
 const TOP_CANDIDATES = 40;
 /** Lifts chosen tokens above all others, and leaves the difference between them as it was. */
 const LIFT = { logit: 30 };
@@ -62,18 +64,15 @@ export class LocalEngine implements Engine {
       const slot = await this.#slots.take(tokens);
       const { sequence } = slot;
       const readBefore = sequence.tokenMeter.usedInputTokens + sequence.tokenMeter.usedOutputTokens;
+      const windowTokens = input.shared.length > 0 ? sharedLength(this.#tokenize(input.shared), tokens) : 0;
       slot.reserved = undefined;
       // The last token is always read again, since only reading it gives probabilities.
       await this.#rewind(sequence, tokens.slice(0, -1), job);
       if (sequence.needsCheckpoints) {
-        await this.#readAndMark(
-          sequence,
-          tokens.slice(0, sharedLength(this.#tokenize(input.shared), tokens)),
-          QUESTION_STEP,
-          job,
-        );
+        await this.#readAndMark(sequence, tokens.slice(0, windowTokens), QUESTION_STEP, job);
       }
       const probabilities = await this.#readToEnd(sequence, tokens, input.only, job);
+      slot.asked = { windowTokens, until: performance.now() + NEXT_ROUND_MS };
       const candidates = [...probabilities].map(([id, probability]) => ({
         id,
         token: this.#model.detokenize([id], true),

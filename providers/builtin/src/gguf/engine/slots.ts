@@ -5,6 +5,8 @@ export interface Slot {
   readonly sequence: LlamaContextSequence;
   /** While it holds a pre-read window that no question has used yet: how many of its tokens are certain. */
   reserved: number | undefined;
+  /** While a turn may come back with more questions: how many of its tokens are that turn's window. */
+  asked?: { readonly windowTokens: number; readonly until: number };
 }
 
 /** A model that cannot rewind keeps this many points to go back to. */
@@ -15,7 +17,11 @@ export function sharedLength(a: readonly Token[], b: readonly Token[]): number {
   return different < 0 ? a.length : different;
 }
 
-/** Keeps each pre-read chat in a context of its own. One chat needs one; more are made only as they are needed. */
+function wantedTokens({ asked }: Slot): number {
+  return asked && performance.now() < asked.until ? asked.windowTokens : 0;
+}
+
+/** Keeps each pre-read or busy chat in a context of its own. One chat needs one; more are made only as they are needed. */
 export class Slots {
   readonly #createContext: () => Promise<LlamaContext>;
   /** Least recently used first. */
@@ -28,11 +34,14 @@ export class Slots {
     this.#add(first);
   }
 
-  /** The slot to read `tokens` in: the one prepared for them, else a free one, else the stalest. */
+  /** The slot to read `tokens` in: the one that holds their window, else a free one, else the stalest. */
   async take(tokens: readonly Token[]): Promise<Slot> {
     const [best] = this.#slots
       .map((slot) => ({ slot, shared: slot.sequence.compareContextTokens([...tokens]).firstDifferentIndex }))
-      .filter(({ slot, shared }) => shared >= Math.min(slot.reserved ?? 0, slot.sequence.nextTokenIndex))
+      .filter(
+        ({ slot, shared }) =>
+          shared >= Math.min(slot.reserved ?? wantedTokens(slot), slot.sequence.nextTokenIndex),
+      )
       .sort((a, b) => b.shared - a.shared);
     const slot = best?.slot ?? (await this.#grow()) ?? (this.#slots[0] as Slot);
     this.#slots = [...this.#slots.filter((other) => other !== slot), slot];
