@@ -15,5 +15,6 @@ export { Warmer } from "./http/warmer";
 export { optionStatements, readingOfOptions } from "./readout/by-option";
 export { chatPromptStart } from "./readout/prompts";
 export { endsInReasoning } from "./readout/reply";
+export { withoutForgedSpeakers } from "./readout/speakers";
 export { factLines, oneLine, transcript } from "./readout/transcript";
 export { SystemOne } from "./system-one/system-one";

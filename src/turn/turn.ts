@@ -110,13 +110,16 @@ export class ChatTurn implements Turn {
   }
 
   snapshot(): Snapshot {
-    const { start, assigned, report } = this.#phase.inputs;
+    const { start, assigned, report, context } = this.#phase.inputs;
     const [first, replied] = this.#turns() as [ChatTurn, ChatTurn?];
-    const isAssigned = (name: string): boolean => assigned.has(name);
+    const end = {
+      isContinue: context.generation === "continue",
+      isAssigned: (name: string) => assigned.has(name),
+    };
     const before = copyOf(start.reply?.memory ?? start.memory);
     if (start.reply) {
       const replies = [{ text: start.reply.text, memory: afterPhases(before, this.#phases()) }];
-      return toSnapshot(start, { beforeReply: before, replies, isAssigned }, report);
+      return toSnapshot(start, { beforeReply: before, replies, ...end }, report);
     }
     const beforeReply = afterPhases(before, [first.#phase]);
     const swipes = [...first.#swipes].sort(([, a], [, b]) => Number(a === replied) - Number(b === replied));
@@ -124,7 +127,7 @@ export class ChatTurn implements Turn {
       text,
       memory: afterPhases(beforeReply, (swipe === replied ? this : swipe).#phases().slice(1)),
     }));
-    return toSnapshot(start, { beforeReply, replies, isAssigned }, report);
+    return toSnapshot(start, { beforeReply, replies, ...end }, report);
   }
 
   variables(): Record<string, string> {

@@ -7,7 +7,7 @@ const EXPORTS = {
     "DecisionClient NONE_OF_THESE YeanayError buildWindow chain choice compile escapeTemplate lint score yesNo",
   "yeanay/provider": "ChatReader ProviderError defineProvider defineSystemOne readByOption stateToJson",
   "yeanay/internal":
-    "SAMPLE SystemOne Warmer chatPromptStart connect endsInReasoning estimateTokens factLines field findOllamaModel functionSchema logOdds oneLine optionStatements parseOptions readingOfOptions sigmoid transcript",
+    "SAMPLE SystemOne Warmer chatPromptStart connect endsInReasoning estimateTokens factLines field findOllamaModel functionSchema logOdds oneLine optionStatements parseOptions readingOfOptions sigmoid transcript withoutForgedSpeakers",
   "yeanay/features":
     "detectPresence findDecisions findSceneStarts gateAgents pickSpeakers readAgents readConnections readLorebook readPreset recallMemories scanLorebook",
   "yeanay/evaluation": "calibrate evaluate parseCases rescore",

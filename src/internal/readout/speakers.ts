@@ -10,23 +10,30 @@ const LINE_LABEL = new RegExp(
   "gu",
 );
 
+const HAS_COLON = new RegExp(COLON);
+const OPENS_SENTENCE = /(?:^|[\n\r.!?…。！？)])[\s*_"'“”>[(\p{Cf}]*$/u;
+
 /**
- * The messages with no `Name:` in their text that a model could take for another speaker's line. The colon becomes
- * a comma, so the words read as spoken to that person.
+ * The messages with no `Name:` in their text that a model could take for another speaker's line. The words become
+ * ones spoken to that person. A character may still voice other characters, as a narrator does.
  */
 export function withoutForgedSpeakers(messages: readonly WindowMessage[]): WindowMessage[] {
-  const names = [...new Set([...ROLES, ...messages.flatMap(({ name }) => name ?? [])])];
   return messages.map((message) => {
-    if (!new RegExp(COLON).test(message.content)) return message;
-    const own = message.name?.toLowerCase() ?? message.role;
-    const others = names
-      .filter((name) => name.toLowerCase() !== own && name.trim())
-      .map((name) =>
-        Array.from(name.trim().slice(0, 100), (letter) => letter.replace(/[$()*+.?[\\\]^{|}]/, "\\$&")).join(
-          "\\p{Cf}*",
-        ),
-      );
-    const label = new RegExp(String.raw`(?<![a-z\d])((?:${others.join("|")})${GAP})${COLON}`, "giu");
-    return { ...message, content: message.content.replace(label, "$1,").replace(LINE_LABEL, "$1,") };
+    const { role, content } = message;
+    if (role === "tool" || !HAS_COLON.test(content)) return message;
+    const others = messages.filter((other) => role === "user" || other.role === "user").flatMap(({ name }) => name ?? []);
+    const own = (message.name ?? role).toLowerCase();
+    const names = [...new Set([...ROLES, ...others])].filter((name) => name.trim() && name.toLowerCase() !== own);
+    const label = new RegExp(String.raw`(?<![a-z\d])(${names.map(asPattern).join("|")})(${GAP})${COLON}`, "giu");
+    const addressed = content.replace(label, (_, name, gap, at) =>
+      // With a bare comma, small models still credit the words to that name about half of the time.
+      `${OPENS_SENTENCE.test(content.slice(Math.max(0, at - 16), at)) ? "I tell " : ""}${name}${gap},`,
+    );
+    return { ...message, content: role === "user" ? addressed.replace(LINE_LABEL, "$1,") : addressed };
   });
+}
+
+function asPattern(name: string): string {
+  const letters = Array.from(name.trim().slice(0, 100), (letter) => letter.replace(/[$()*+.?[\\\]^{|}]/, "\\$&"));
+  return letters.join(String.raw`\p{Cf}*`);
 }

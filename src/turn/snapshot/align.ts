@@ -4,7 +4,7 @@ import { isSameMessage, type Mark } from "./marks";
 // little; people delete messages far more often than they insert them.
 const SAME_ID = 100;
 const SAME_TEXT = 4;
-const SAME_INDEX = 1;
+const SAME_INDEX = 0.25;
 const DELETED = 0.25;
 const INSERTED = 3;
 

@@ -30,7 +30,13 @@ const changesSchema = z.partial(
 // Tuples, since these are most of a snapshot.
 const markSchema = z.tuple([z.int(), z.literal([0, 1]), count, z.string(), z.optional(z.string())]);
 const replySchema = z.tuple([count, z.string(), changesSchema]);
-const turnSchema = z.tuple([count, changesSchema, z.array(replySchema), z.literal([0, 1])]);
+const turnSchema = z.tuple([
+  count,
+  changesSchema,
+  z.array(replySchema),
+  z.literal([0, 1]),
+  z.literal([0, 1]),
+]);
 const snapshotSchema = z.object({
   chat: z.optional(z.string()),
   base: changesSchema,
@@ -47,11 +53,12 @@ export function readSnapshot(value: unknown): Stored | undefined {
   return {
     ...stored,
     base: applyChanges(copyOf(), stored.base, 0),
-    turns: stored.turns.map(([answers, changes, replies, isReplied]) => ({
+    turns: stored.turns.map(([answers, changes, replies, isReplied, isContinue]) => ({
       answers,
       changes,
       replies: replies.map(([length, digest, after]) => ({ length, digest, changes: after })),
       isReplied: isReplied === 1,
+      isContinue: isContinue === 1,
     })),
     marks: stored.marks.map(([at, isUser, length, digest, id]) => ({
       at,
@@ -68,11 +75,12 @@ export function writeSnapshot({ base, turns, marks, ...rest }: Stored): Snapshot
     version: VERSION,
     ...rest,
     base: { variables: [...base.variables], timers: [...base.timers], lore: [...base.lore] },
-    turns: turns.map(({ answers, changes, replies, isReplied }) => [
+    turns: turns.map(({ answers, changes, replies, isReplied, isContinue = false }) => [
       answers,
       changes,
       replies.map((reply) => [reply.length, reply.digest, reply.changes]),
       Number(isReplied),
+      Number(isContinue),
     ]),
     marks: marks.map(({ at, isUser, length, digest, id }) => [
       at,

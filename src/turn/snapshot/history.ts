@@ -15,6 +15,8 @@ export interface PastTurn {
   readonly replies: readonly Reply[];
   /** Whether the last of `replies` is the one that stands in the chat. */
   readonly isReplied: boolean;
+  /** Whether the host said that it continued a reply. Else that shows when the reply has grown. */
+  readonly isContinue?: boolean;
 }
 
 /** A chat's last turns, which can be undone, over the sum of all before them. */
@@ -60,8 +62,7 @@ export function followChat(history: History, seen: readonly SeenMessage[]): Hist
     const place = places.get(turn.answers);
     if (place === undefined) return [];
     const [message, next] = [seen[place] as SeenMessage, seen[place + 1]];
-    // It only continued a reply, which is no turn of the chat as it stands.
-    if (next && !message.isUser && continues(message.text, known[turn.answers] as Mark)) return [];
+    if (next && onlyContinued(turn, known[turn.answers] as Mark, message, next)) return [];
     return [{ ...(next ? withReply(turn, next, seen) : turn), answers: scrolled + place - from }];
   });
   const keptItsPlace = known[scrolled]?.at === seen[from]?.at;
@@ -72,6 +73,12 @@ export function followChat(history: History, seen: readonly SeenMessage[]): Hist
     floor: Math.min(floor, (turns[0]?.answers ?? floor + 1) - 1),
     isWholeChat: keptItsPlace && (history.isWholeChat || lastAt(seen) > lastAt(known)),
   };
+}
+
+/** A turn that continued a reply is no turn of the chat as it stands. That reply has since grown, or been swiped. */
+function onlyContinued(turn: PastTurn, answered: Mark, message: SeenMessage, next: SeenMessage): boolean {
+  if (message.isUser) return false;
+  return turn.isContinue || continues(message.text, answered) || (next.isUser && message.digest !== answered.digest);
 }
 
 function lastAt(marks: readonly Mark[]): number {
@@ -88,7 +95,7 @@ function wentBackBeyond(
     return isEditOfOnlyMessage || (isWholeChat && lastAt(seen) < lastAt(known));
   }
   // A host that sums up its old messages shortens the chat too, but keeps its end.
-  const keptItsEnd = matches.at(-1)?.[0] === known.length - 1 && matches.length > 1;
+  const keptItsEnd = matches.at(-2)?.[0] === known.length - 2;
   return isWholeChat && lastAt(seen) < (known[0]?.at ?? 0) && !keptItsEnd && !seen.at(-1)?.id;
 }
 

@@ -110,6 +110,7 @@ export interface TurnEnd {
   readonly beforeReply: TurnMemory;
   /** After each swipe, the latest last. */
   readonly replies: readonly { readonly text: string; readonly memory: TurnMemory }[];
+  readonly isContinue: boolean;
   isAssigned(variable: string): boolean;
 }
 
@@ -131,6 +132,7 @@ export function toSnapshot(start: TurnStart, end: TurnEnd, report: Report): Snap
       .filter((one, at) => all.findLastIndex(({ digest }) => digest === one.digest) === at)
       .slice(-MAX_SWIPES),
     isReplied: replies.length > 0,
+    isContinue: end.isContinue,
   };
   return writeSnapshot(withOldestInBase({ ...history, turns: [...history.turns, turn] }, report));
 }

@@ -70,7 +70,9 @@ describe.each(["typesafe", "openaiCompatible"] as const)("%s", (name) => {
   };
 
   test.concurrent.each(REFUSALS)("%i %j is %s after %i requests", async (status, body, reason, requests) => {
-    const { provider, posts } = serve(() => refuse(status, body, reason === "rate_limited" ? { "retry-after": "600" } : {}));
+    const { provider, posts } = serve(() =>
+      refuse(status, body, reason === "rate_limited" ? { "retry-after": "600" } : {}),
+    );
     const answer = await clientOf(provider).ask(STATEMENT, { ...CHAT, deadlineMs: 30_000 });
     expect([answer.reason, posts.length]).toEqual([reason, requests]);
     expect(answer.message).not.toMatch(/hunter2|old mill/);
@@ -89,7 +91,10 @@ describe.each(["typesafe", "openaiCompatible"] as const)("%s", (name) => {
           .match(/harbour \d/g)
           ?.join(),
       ),
-    ).toEqual(["harbour 0,harbour 1,harbour 2,harbour 3,harbour 4", expect.stringMatching(/^(harbour 2,)?harbour 3,harbour 4$/)]);
+    ).toEqual([
+      "harbour 0,harbour 1,harbour 2,harbour 3,harbour 4",
+      expect.stringMatching(/^(harbour 2,)?harbour 3,harbour 4$/),
+    ]);
   });
 
   test("an overflow that shrinking does not mend is too_large", async () => {
@@ -120,7 +125,10 @@ describe.each(["typesafe", "openaiCompatible"] as const)("%s", (name) => {
 
   test("a Retry-After beyond the deadline is not waited for", async () => {
     const { provider, posts } = serve(() => refuse(429, "", { "retry-after": "30" }));
-    expect([(await clientOf(provider).ask(STATEMENT, { ...CHAT, deadlineMs: 15_000 })).reason, posts.length]).toEqual(["rate_limited", 1]);
+    expect([
+      (await clientOf(provider).ask(STATEMENT, { ...CHAT, deadlineMs: 15_000 })).reason,
+      posts.length,
+    ]).toEqual(["rate_limited", 1]);
   });
 
   test("an endless reply is cut off", async () => {

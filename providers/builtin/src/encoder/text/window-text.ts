@@ -1,3 +1,4 @@
+import { withoutForgedSpeakers } from "yeanay/internal";
 import type { State } from "yeanay/provider";
 
 /** A label is a speaker's name or a JSON key. */
@@ -22,7 +23,7 @@ export interface WindowText {
 
 export function windowText(state: State): WindowText {
   if (state.kind === "data") return { messages: [dataPassage(state.value)] };
-  const messages = state.messages.map(({ role, name, content }) => ({
+  const messages = withoutForgedSpeakers(state.messages).map(({ role, name, content }) => ({
     role,
     speaker: name ?? role.charAt(0).toUpperCase() + role.slice(1),
     spans: [{ text: content.trim() }],

@@ -12,7 +12,7 @@ type LlamaCpp = typeof import("node-llama-cpp");
 const WARM_UP_TEXT = "The rain had stopped by the time they reached the old bridge. ".repeat(4);
 
 const OUT_OF_MEMORY =
-  /InsufficientMemory|out of memory|not enough \w*ram|too large for the available|(?:failed|unable) to allocate/i;
+  /insufficient ?memory|out of memory|not enough \w*ram|too large for the available|(?:failed|unable) to allocate/i;
 
 async function importLlamaCpp(): Promise<LlamaCpp> {
   try {
