@@ -23,7 +23,7 @@ interface Reply {
 
 const PUBLIC = new URL("public/", import.meta.url);
 const FILES = new Set(readdirSync(PUBLIC));
-const MAX_BODY_MB = 4;
+const MAX_BODY_MB = 32;
 const TYPES: Readonly<Record<string, string>> = {
   ".html": "text/html",
   ".css": "text/css",

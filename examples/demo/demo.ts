@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { builtin } from "@yeanay/builtin";
 import { type ClientEvents, compile, DecisionClient, type Snapshot, type StatementReport } from "yeanay";
-import { readChat } from "../../src/cli/read-chat";
+import { readChatFile } from "../../src/cli/chat-flags";
 import { readWith } from "../../src/cli/read-text";
 
 const beside = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
@@ -39,7 +39,7 @@ async function main(): Promise<void> {
     options: { turns: { type: "string" }, model: { type: "string", default: "yeanay-multi" } },
   });
   const [chatPath = beside("chat.jsonl"), templatePath = beside("template.txt")] = positionals;
-  const { messages, char, user } = await readChat(chatPath);
+  const { messages, char, user } = await readChatFile(chatPath);
   const template = await readWith(templatePath, (text) => compile(text));
   const client = new DecisionClient({
     provider: builtin({ model: values.model, download: true }),

@@ -16,17 +16,25 @@ export function fileError(path: string, problem: string): YeanayError {
   return new YeanayError("invalid_file", `${path === "-" ? "Standard input" : path}: ${problem}`);
 }
 
-/** Reads a text file, or standard input for "-", and hands it to `parse`. Every error names the file. */
-export async function readWith<T>(path: string, parse: (text: string) => T): Promise<T> {
+/** Reads a file, or standard input for "-", and hands it to `parse`. Every error names the file. */
+export async function readBytesWith<T>(path: string, parse: (bytes: Uint8Array) => T): Promise<T> {
   try {
     const limit = MAX_FILE_MB * 2 ** 20;
     const bytes = await buffer(path === "-" ? process.stdin : createReadStream(path, { end: limit }));
     if (bytes.length > limit) throw new Error(`it is larger than the limit of ${MAX_FILE_MB} MB`);
-    return parse(new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes));
+    return parse(bytes);
   } catch (error) {
     const { code = "", message } = error as NodeJS.ErrnoException;
-    throw fileError(path, PROBLEMS.get(code) ?? message);
+    throw fileError(path, PROBLEMS.get(code) ?? message.replace(/^The file cannot be read: /, ""));
   }
+}
+
+export function decode(bytes: Uint8Array): string {
+  return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+}
+
+export function readWith<T>(path: string, parse: (text: string) => T): Promise<T> {
+  return readBytesWith(path, (bytes) => parse(decode(bytes)));
 }
 
 /** `place` names the text in the error, such as "Line 3". */

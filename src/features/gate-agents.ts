@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import type { YesNoAnswer } from "../questions/answer";
 import { accessTurn, type FeatureCall, type TurnAccess } from "../turn/for-features/turn-access";
 import type { Turn } from "../turn/turn";
-import { parseOptions } from "../validation/parse";
+import { check, parseOptions } from "../validation/parse";
 import { DEFAULT_DEPTH } from "../window/message";
 import { readMessageOrSkip } from "../window/read-message";
 import { type Agent, agentSchema } from "./agent";
@@ -14,7 +14,7 @@ export interface AgentOutcome<A extends Agent = Agent> {
   readonly agent: A;
   readonly run: boolean;
   /**
-   * It runs on `no_question`, `bypassed` (by `activationMaxSkip`), `yes` and `unanswered`. It is skipped on
+   * It runs on `no_question`, `bypassed` (by `activationMaxSkip`), `yes`, `unanswered` and `invalid`. It is skipped on
    * `other_phase`, `no_keyword`, `no_media`, `too_soon` (for `runInterval`) and `no`.
    */
   readonly why:
@@ -22,6 +22,7 @@ export interface AgentOutcome<A extends Agent = Agent> {
     | "bypassed"
     | "yes"
     | "unanswered"
+    | "invalid"
     | "other_phase"
     | "no_keyword"
     | "no_media"
@@ -29,6 +30,8 @@ export interface AgentOutcome<A extends Agent = Agent> {
     | "no";
   /** Where the question was asked. */
   readonly answer?: YesNoAnswer;
+  /** For `invalid`: which setting, and what is wrong with it. */
+  readonly problem?: string;
 }
 
 export interface GatedAgents<A extends Agent = Agent> {
@@ -47,25 +50,38 @@ const PAST_LIMIT = {
   reason: "too_large",
   message: "The question's macros are past a template's limits.",
 } as const;
-const agentsSchema = z.object({ agents: z.array(agentSchema) });
+const agentsSchema = z.object({ agents: z.array(z.object({})) });
 
 /**
- * Decides which agents run on this side of the reply. No answer means that the agent runs. An invalid setting
- * throws at once.
+ * Decides which agents run on this side of the reply. No answer means that the agent runs, and so does an invalid
+ * setting of one agent among others. If no agent of the list is valid, it throws at once.
  */
 export function gateAgents<A extends Agent>(turn: Turn, agents: readonly A[]): Promise<GatedAgents<A>> {
   const access = accessTurn(turn);
-  const settings = parseOptions(agentsSchema, { agents }).agents;
+  parseOptions(agentsSchema, { agents });
   const given = [...agents];
-  return Promise.all(settings.map((agent, index) => gate(access, agent, index))).then((verdicts) => {
+  const read = given.map((agent) => check(agentSchema, agent));
+  if (given.length > 0 && !read.some((one) => "value" in one))
+    parseOptions(agentSchema, given[0], "agents[0]");
+  const gating = read.map((one, index): GateResult | Promise<GateResult> => {
+    if ("value" in one) return gate(access, one.value, index);
+    const problem = `"agents[${index}].${one.field}": ${one.problem}`;
+    return isOfOtherPhase(access, given[index] as A) && one.field !== "phase"
+      ? { run: false, why: "other_phase", problem }
+      : { run: true, why: "invalid", problem };
+  });
+  return Promise.all(gating).then((verdicts) => {
     const outcomes = verdicts.map((verdict, index) => ({ agent: given[index] as A, ...verdict }));
     return { run: outcomes.filter(({ run }) => run).map(({ agent }) => agent), outcomes };
   });
 }
 
+function isOfOtherPhase(turn: TurnAccess, { phase }: Agent): boolean {
+  return Boolean(phase) && (phase === "post_processing") !== (turn.phase === "afterReply");
+}
+
 async function gate(turn: TurnAccess, agent: Agent, index: number): Promise<GateResult> {
-  if (agent.phase && (agent.phase === "post_processing") !== (turn.phase === "afterReply"))
-    return { run: false, why: "other_phase" };
+  if (isOfOtherPhase(turn, agent)) return { run: false, why: "other_phase" };
   const depth = agent.activationScanDepth ?? DEFAULT_DEPTH;
   if (!hasKeyword(turn, agent, depth)) return { run: false, why: "no_keyword" };
   const gap = messagesSinceRun(turn, agent);

@@ -107,6 +107,7 @@ export function deeper(frame: Frame): Frame {
 }
 
 /** The frames that a group block is rendered in: one for each character, if there are two or more. */
-export function groupFrames({ characters }: TemplateContext, frame: Frame): Frame[] {
+export function groupFrames({ characters }: TemplateContext, frame: Frame, member?: number): Frame[] {
+  if (member !== undefined) return [{ ...frame, character: characters[member] ?? frame.character }];
   return characters.length < 2 ? [frame] : characters.map((character) => ({ ...frame, character }));
 }

@@ -77,7 +77,8 @@ class Planner {
       if (typeof node === "string") continue;
       if (node.type === "block") this.#block(node, frame, nested);
       else if (node.type === "macro") this.#macro(node, frame, nested);
-      else for (const member of groupFrames(context, frame)) this.#walk(node.body, member, nested);
+      else
+        for (const member of groupFrames(context, frame, node.member)) this.#walk(node.body, member, nested);
     }
   }
 

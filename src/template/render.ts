@@ -89,8 +89,8 @@ export class Renderer<Wait = never> {
     return [];
   }
 
-  *#group({ body, lineBreak }: Group, frame: Frame, output: Output): Steps<Wait, void> {
-    for (const [index, member] of groupFrames(this.context, frame).entries()) {
+  *#group({ body, lineBreak, member: only }: Group, frame: Frame, output: Output): Steps<Wait, void> {
+    for (const [index, member] of groupFrames(this.context, frame, only).entries()) {
       if (index > 0) output.write(lineBreak);
       yield* this.#write(body, member, output);
     }

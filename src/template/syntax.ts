@@ -46,6 +46,8 @@ export interface Group {
   readonly type: "group";
   readonly body: readonly Node[];
   readonly lineBreak: string;
+  /** The index of the one character that it is rendered for. Default: each in turn. */
+  readonly member?: number;
 }
 
 export type Operator = "==" | "!=" | ">" | "<" | ">=" | "<=" | "contains" | "not contains";

@@ -75,6 +75,9 @@ const toText = (value: unknown): unknown =>
   typeof value === "number" ? String(value) : (value ?? undefined);
 
 export const flag = tidied(toFlag, z.optional(z.boolean("expected true or false")));
+/** Whether a loose value is set and true. */
+export const isTrue = (value: unknown): boolean => toFlag(value) === true;
+export const isFalse = (value: unknown): boolean => toFlag(value) === false;
 export const count = wholeNumber(0, Number.MAX_SAFE_INTEGER, "expected a whole number, 0 or more");
 export const text = tidied(toText, z.optional(z.string("expected text")));
 /** Left as it is, since the host may look it up. */
@@ -82,5 +85,19 @@ export const id = z.nullish(z.union([z.string(), z.number()], "expected text"));
 /** Trimmed, and missing if that leaves nothing. */
 export const name = mapped(text, (value) => value?.trim() || undefined);
 export const lowerCase = mapped(name, (value) => value?.toLowerCase());
+const ROLES = ["system", "user", "assistant"] as const;
+/** By name, or by SillyTavern's number for it. Default: "system". */
+export const role = /* @__PURE__ */ z.lazy(() =>
+  mapped(
+    oneOf(
+      new Map<string, (typeof ROLES)[number]>([
+        ...ROLES.flatMap((one, number) => [[one, one] as const, [`${number}`, one] as const]),
+        ["model", "assistant"],
+      ]),
+      "expected system, user or assistant",
+    ),
+    (one) => one ?? "system",
+  ),
+);
 /** An array, its JSON text, or one text with commas or line breaks between the words. */
 export const words = mapped(tidied(toWords, list(text)), (all) => all.filter((word) => word !== undefined));

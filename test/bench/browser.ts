@@ -3,14 +3,14 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { chromium } from "playwright-core";
-import { readChat } from "../../src/cli/read-chat";
+import { readChatFile } from "../../src/cli/chat-flags";
 import { CHROMIUM } from "../support/chromium";
 import { hubMirror, staticSite } from "../support/in-browser";
 import { median } from "./median";
 
 const TURNS = 5;
 const [data = "../shared/data"] = process.argv.slice(2);
-const { messages } = await readChat(join(data, "chats/long-form.jsonl"));
+const { messages } = await readChatFile(join(data, "chats/long-form.jsonl"));
 const turn = JSON.parse(readFileSync(join(data, "turns/8.json"), "utf8"));
 const root = mkdtempSync(join(tmpdir(), "yeanay-bench-"));
 writeFileSync(

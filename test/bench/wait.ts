@@ -9,7 +9,7 @@ import { readFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { readChat } from "../../src/cli/read-chat";
+import { readChatFile } from "../../src/cli/chat-flags";
 import { PEER_VERSION } from "./baselines/peer-engine";
 import { median } from "./median";
 import type { Heat, HeatResult, Start } from "./wait-contestant";
@@ -58,7 +58,7 @@ function turnNamed(name: string): Heat["turn"] {
 
 async function race(scenario: string, rows: readonly Row[]): Promise<HeatResult[][]> {
   const [chat, size = ""] = scenario.split(":");
-  const played = (await readChat(join(data, "chats", `${chat}.jsonl`))).messages as Heat["messages"];
+  const played = (await readChatFile(join(data, "chats", `${chat}.jsonl`))).messages as Heat["messages"];
   const all = depth < played.length ? played : [...played, ...played, ...played];
   const ends = [...all.keys()].filter((index) => index >= depth - 1 && all[index]?.role === "user");
   const results = rows.map((): HeatResult[] => []);

@@ -9,7 +9,7 @@ const EXPORTS = {
   "yeanay/internal":
     "SAMPLE SystemOne Warmer chatPromptStart connect endsInReasoning estimateTokens factLines field findOllamaModel functionSchema logOdds oneLine optionStatements parseOptions readingOfOptions sigmoid transcript withoutForgedSpeakers",
   "yeanay/features":
-    "detectPresence findDecisions findSceneStarts gateAgents pickSpeakers readAgents readConnections readLorebook readPreset recallMemories scanLorebook",
+    "detectPresence findDecisions findSceneStarts gateAgents lintContent pickSpeakers readAgents readCard readChat readConnections readContent readLorebook readPreset recallMemories renderPreset scanLorebook",
   "yeanay/evaluation": "calibrate evaluate parseCases rescore",
   "yeanay/testing": "providerContract recordProvider replayProvider scriptedProvider",
   "yeanay/ai-sdk": "decisionMiddleware decisionModel",

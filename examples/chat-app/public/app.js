@@ -1,36 +1,41 @@
 import { call } from "./call.js";
+import { DroppedFiles } from "./files.js";
 import { byId, element, show } from "./helpers.js";
 import { ProviderPicker } from "./providers.js";
 import { showReport } from "./report.js";
 import { NAMES, STORY, TEMPLATE } from "./story.js";
 
 const EDIT_PAUSE_MS = 700;
-const SPEAKERS = { user: NAMES.user, assistant: NAMES.char };
 
 const picker = new ProviderPicker(runTurn);
+const files = new DroppedFiles((kind) => (kind === "card" ? restart() : runTurn()));
 let messages = STORY.slice(0, 4);
-/** By the chat's length at that turn, so that undoing a message takes the timers back too. */
-let snapshots = [];
+/** The last turn's. It also takes the timers back when messages are undone. */
+let snapshot;
 let running;
 let editPause;
 
-const chat = () => ({ ...NAMES, messages, provider: picker.chosen?.id ?? null });
-const nextLine = () => STORY[STORY.findLastIndex((line) => messages.includes(line)) + 1];
+const speakers = () => ({ user: NAMES.user, assistant: files.card?.character.name ?? NAMES.char });
+const chat = () => ({
+  user: NAMES.user,
+  char: speakers().assistant,
+  messages,
+  provider: picker.chosen?.id ?? null,
+});
+const nextLine = () => !files.card && STORY[STORY.findLastIndex((line) => messages.includes(line)) + 1];
 
 async function runTurn() {
   clearTimeout(editPause);
   running?.abort();
   running = new AbortController();
   const { signal } = running;
-  const { length } = messages;
   const startedAt = performance.now();
-  snapshots = snapshots.slice(0, length);
   document.body.ariaBusy = "true";
   show(byId("status"), "asking…");
   try {
-    const turn = { ...chat(), template: byId("template").value, snapshot: snapshots.findLast(Boolean) };
+    const turn = { ...chat(), template: byId("template").value, snapshot, files: files.contents };
     const report = await call("turn", turn, signal);
-    snapshots[length] = report.snapshot;
+    snapshot = report.snapshot;
     showReport(report);
     show(byId("status"), `${Math.round(performance.now() - startedAt)} ms`);
   } catch (error) {
@@ -47,7 +52,7 @@ function showMessages() {
       element(
         "li",
         { className: role },
-        element("b", {}, SPEAKERS[role]),
+        element("b", {}, speakers()[role]),
         element("p", { dir: "auto" }, content),
       ),
     ),
@@ -63,9 +68,23 @@ function play(next) {
   runTurn();
 }
 
+async function restart() {
+  const { card } = files;
+  const greeting = card && { role: "assistant", content: await call("greeting", { user: NAMES.user, card }) };
+  snapshot = undefined;
+  showSpeakers();
+  play([greeting ?? STORY[0]]);
+}
+
+function showSpeakers() {
+  byId("speaker").replaceChildren(
+    ...Object.entries(speakers()).map(([value, name]) => element("option", { value }, name)),
+  );
+}
+
 byId("next").onclick = () => play([...messages, nextLine()]);
 byId("undo").onclick = () => play(messages.slice(0, -1));
-byId("restart").onclick = () => play(STORY.slice(0, 1));
+byId("restart").onclick = restart;
 
 byId("composer").onsubmit = (event) => {
   event.preventDefault();
@@ -88,8 +107,6 @@ byId("template").oninput = () => {
 };
 
 byId("template").value = TEMPLATE;
-byId("speaker").append(
-  ...Object.entries(SPEAKERS).map(([value, name]) => element("option", { value }, name)),
-);
+showSpeakers();
 showMessages();
 picker.refresh();

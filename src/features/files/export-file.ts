@@ -1,35 +1,28 @@
 import * as z from "zod/mini";
-import { YeanayError } from "../../validation/errors";
+import type { FileKind } from "../../validation/file-kind";
 import { isObject } from "../../validation/is-object";
 import * as lenient from "../../validation/lenient";
+import { type ExportFile, invalidFile, openFile } from "../../validation/open-file";
 import { check } from "../../validation/parse";
 
 // The readers' schemas are lazy and marked pure, so that a bundler can drop those of a reader that is not used.
 
-/** A file's text, its UTF-8 bytes, or what `JSON.parse` made of it. */
-export type ExportFile = string | Uint8Array | ArrayBuffer | object;
-
-/** An item of a file that was left out. */
+/** An item of a file that was left out, or a setting that has no effect here. */
 export interface ImportProblem {
   /** Such as `data.entries[3].probability`. */
   readonly field: string;
   readonly message: string;
 }
 
-const MAX_SIZE = 64 * 2 ** 20;
-const READERS = new Map<unknown, string>([
-  ["marinara_lorebook", "readLorebook"],
-  ["marinara_preset", "readPreset"],
-  ["marinara.agent", "readAgents"],
-  ["marinara.agent-folder", "readAgents"],
-  ["marinara.connections", "readConnections"],
-]);
-
 /** The file's JSON object. */
-export function openExport(file: ExportFile): lenient.Fields {
-  const root = parse(file);
-  if (!lenient.isFields(root)) throw invalidFile("it does not hold a JSON object.");
-  return root;
+export function openExport(file: ExportFile, kind: FileKind): lenient.Fields {
+  const [{ value }, ...others] = openFile(file, kind);
+  if (!lenient.isFields(value) || others.length > 0) throw invalidFile("it does not hold one JSON object.");
+  return value;
+}
+
+export function problemAt(field: string, text: string): ImportProblem {
+  return { field, message: `"${field}": ${text}` };
 }
 
 /** Reads what a file cannot do without. A bad field gives an `invalid_file` error. */
@@ -48,10 +41,7 @@ export const version = lenient.number(
 
 /** Throws unless the file is of one of these kinds. */
 export function expectKind(root: lenient.Fields, field: "type" | "kind", ...kinds: string[]): void {
-  const kind = root[field] ?? root.type ?? root.kind;
-  const hint = READERS.has(kind) ? `, but this is "${kind}", which ${READERS.get(kind)}() reads` : "";
-  const expected = z.enum(kinds, `expected "${kinds.join('" or "')}"${hint}`);
-  required(expected, kind, field);
+  required(z.enum(kinds, `expected "${kinds.join('" or "')}"`), root[field] ?? root.type ?? root.kind, field);
   required(version, root.version, "version");
 }
 
@@ -61,41 +51,28 @@ export function readEach<T>(
   items: unknown,
   schema: z.ZodMiniType<T>,
   problems: ImportProblem[],
+  onRead?: (item: T, itemPath: string) => void,
 ): T[] {
   if (!isObject(items)) throw invalidFile(`"${path}": expected a list.`);
   return Object.entries(items).flatMap(([key, item]) => {
-    const result = check(schema, item);
-    if ("value" in result) return [result.value];
     const itemPath = Array.isArray(items) ? `${path}[${key}]` : `${path}.${key}`;
-    const field = result.field ? `${itemPath}.${result.field}` : itemPath;
-    problems.push({ field, message: `"${field}": ${result.problem}. ${itemPath} was left out.` });
-    return [];
+    const read = readOne(itemPath, item, schema, problems);
+    for (const value of read) onRead?.(value, itemPath);
+    return read;
   });
 }
 
-function parse(file: ExportFile): unknown {
-  const isBytes = file instanceof ArrayBuffer || ArrayBuffer.isView(file);
-  if (!isBytes && typeof file !== "string") return file;
-  if ((isBytes ? file.byteLength : file.length) > MAX_SIZE) throw invalidFile("it is larger than 64 MB.");
-  const text = (isBytes ? decode(file as Uint8Array) : file).trimStart();
-  if (text === "") throw invalidFile("it is empty.");
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    // The parser's own message quotes the file, which may hold a key.
-    const place = /line \d+ column \d+|position \d+/.exec((error as Error).message);
-    throw invalidFile(`it is not valid JSON in UTF-8${place ? `, at ${place[0]}` : ""}. Export it again.`);
-  }
-}
-
-function decode(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw invalidFile("it is not UTF-8 text. Save it as UTF-8, and unpack it first if it is an archive.");
-  }
-}
-
-function invalidFile(problem: string): YeanayError {
-  return new YeanayError("invalid_file", `The file cannot be read: ${problem}`);
+/** The item alone in a list, or an empty list for a bad one. */
+export function readOne<T>(
+  path: string,
+  item: unknown,
+  schema: z.ZodMiniType<T>,
+  problems: ImportProblem[],
+): T[] {
+  const result = check(schema, item);
+  if ("value" in result) return [result.value];
+  problems.push(
+    problemAt(result.field ? `${path}.${result.field}` : path, `${result.problem}. ${path} was left out.`),
+  );
+  return [];
 }

@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
 import * as lenient from "../../validation/lenient";
+import { type ExportFile, openFile } from "../../validation/open-file";
 import { type Agent, agentSchema } from "../agent";
-import type { ExportFile, ImportProblem } from "./export-file";
-import { expectKind, openExport, readEach, required, version } from "./export-file";
+import type { ImportProblem } from "./export-file";
+import { expectKind, readEach, required, version } from "./export-file";
 
 /** An agent that `gateAgents()` takes as it is. */
 export interface ImportedAgent extends Agent {
@@ -26,6 +27,9 @@ const activationShape = {
   activationQuestion: lenient.andThen(lenient.name, shape.activationQuestion),
   activationScanDepth: lenient.andThen(lenient.number(), shape.activationScanDepth),
   activationThreshold: lenient.andThen(lenient.number(), shape.activationThreshold),
+  activationMediaWithin: lenient.andThen(lenient.number(), shape.activationMediaWithin),
+  activationPictures: lenient.andThen(lenient.number(), shape.activationPictures),
+  activationClips: lenient.andThen(lenient.number(), shape.activationClips),
   activationMaxSkip: lenient.andThen(lenient.number(), shape.activationMaxSkip),
   runInterval: lenient.andThen(lenient.number(), shape.runInterval),
 };
@@ -67,11 +71,16 @@ const manifestSchema = /* @__PURE__ */ z.lazy(() =>
   ),
 );
 
-/** Reads a Marinara Engine agent, or a bundle. A bad file throws; a bundle's bad agent is listed in `problems`. */
+/** Reads a Marinara Engine agent, a bundle or a list. A bad file throws; a bad agent among others is listed in `problems`. */
 export function readAgents(file: ExportFile): ImportedAgents {
-  const root = openExport(file);
-  expectKind(root, "kind", "marinara.agent", "marinara.agent-folder");
+  const [{ value }] = openFile(file, "agents");
   const problems: ImportProblem[] = [];
+  if (Array.isArray(value)) {
+    const manifests = value.map((item) => item?.manifest ?? item);
+    return { agents: readEach("agents", manifests, manifestSchema, problems), problems };
+  }
+  const root = required(lenient.object({}), value, "the file");
+  expectKind(root, "kind", "marinara.agent", "marinara.agent-folder");
   if (root.kind !== "marinara.agent-folder") return { agents: [required(manifestSchema, root)], problems };
   const items = readEach("agents", root.agents, lenient.object({ manifest: manifestSchema }), problems);
   return { agents: items.map(({ manifest }) => manifest), problems };

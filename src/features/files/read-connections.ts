@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
 import * as lenient from "../../validation/lenient";
+import type { ExportFile } from "../../validation/open-file";
 import { MAX_TOKEN_BUDGET } from "../../window/options";
-import type { ExportFile, ImportProblem } from "./export-file";
+import type { ImportProblem } from "./export-file";
 import { expectKind, openExport, readEach } from "./export-file";
 
 /** A decision connection. It never holds a key, or a link to one. */
@@ -82,7 +83,7 @@ const decisionOnlySchema = /* @__PURE__ */ z.lazy(() =>
 
 /** Reads Marinara Engine's connections. A bad file throws; a bad connection is listed in `problems`. */
 export function readConnections(file: ExportFile): ImportedConnections {
-  const root = openExport(file);
+  const root = openExport(file, "connections");
   expectKind(root, "kind", "marinara.connections");
   const problems: ImportProblem[] = [];
   const all = readEach("connections", root.connections, decisionOnlySchema, problems);

@@ -21,19 +21,30 @@ export function withoutForgedSpeakers(messages: readonly WindowMessage[]): Windo
   return messages.map((message) => {
     const { role, content } = message;
     if (role === "tool" || !HAS_COLON.test(content)) return message;
-    const others = messages.filter((other) => role === "user" || other.role === "user").flatMap(({ name }) => name ?? []);
+    const others = messages
+      .filter((other) => role === "user" || other.role === "user")
+      .flatMap(({ name }) => name ?? []);
     const own = (message.name ?? role).toLowerCase();
-    const names = [...new Set([...ROLES, ...others])].filter((name) => name.trim() && name.toLowerCase() !== own);
-    const label = new RegExp(String.raw`(?<![a-z\d])(${names.map(asPattern).join("|")})(${GAP})${COLON}`, "giu");
-    const addressed = content.replace(label, (_, name, gap, at) =>
-      // With a bare comma, small models still credit the words to that name about half of the time.
-      `${OPENS_SENTENCE.test(content.slice(Math.max(0, at - 16), at)) ? "I tell " : ""}${name}${gap},`,
+    const names = [...new Set([...ROLES, ...others])].filter(
+      (name) => name.trim() && name.toLowerCase() !== own,
+    );
+    const label = new RegExp(
+      String.raw`(?<![a-z\d])(${names.map(asPattern).join("|")})(${GAP})${COLON}`,
+      "giu",
+    );
+    const addressed = content.replace(
+      label,
+      (_, name, gap, at) =>
+        // With a bare comma, small models still credit the words to that name about half of the time.
+        `${OPENS_SENTENCE.test(content.slice(Math.max(0, at - 16), at)) ? "I tell " : ""}${name}${gap},`,
     );
     return { ...message, content: role === "user" ? addressed.replace(LINE_LABEL, "$1,") : addressed };
   });
 }
 
 function asPattern(name: string): string {
-  const letters = Array.from(name.trim().slice(0, 100), (letter) => letter.replace(/[$()*+.?[\\\]^{|}]/, "\\$&"));
+  const letters = Array.from(name.trim().slice(0, 100), (letter) =>
+    letter.replace(/[$()*+.?[\\\]^{|}]/, "\\$&"),
+  );
   return letters.join(String.raw`\p{Cf}*`);
 }

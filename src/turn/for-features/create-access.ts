@@ -4,11 +4,11 @@ import { finish } from "../../template/evaluate";
 import { type Meter, sharedMeters } from "../../template/limits";
 import { isWithoutMedia } from "../../template/plan";
 import { Renderer } from "../../template/render";
-import type { Dialect } from "../../template/syntax";
+import type { Dialect, Node } from "../../template/syntax";
 import { type BatchTarget, toTarget } from "../asking/batch-sender";
 import { PROMPT } from "../asking/statement";
 import type { TurnPhase } from "../turn-phase";
-import type { FeatureCall, TurnAccess } from "./turn-access";
+import type { FeatureCall, TurnAccess, Written } from "./turn-access";
 
 export function expand({ inputs }: TurnPhase, statement: string, meter?: Meter, dialect?: Dialect): string {
   const { context, frozen, parse } = inputs;
@@ -70,11 +70,17 @@ export function createAccess(phase: TurnPhase): TurnAccess {
       return text;
     },
     prompt({ sections, values, macros }) {
+      const nodesOf = ([text, dialect, character]: Written): readonly Node[] => {
+        const body = parse(text, dialect);
+        const member =
+          character && character !== context.character ? context.characters.indexOf(character) : -1;
+        return member < 0 ? body : [{ type: "group", body, lineBreak: "", member }];
+      };
       const own = {
-        values: new Map(Array.from(values, ([name, written]) => [name, parse(...written)])),
+        values: new Map(Array.from(values, ([name, written]) => [name, nodesOf(written)])),
         macros: new Map([...macros, ...context.macros]),
       };
-      const parsed = { sections: sections.map((written) => parse(...written)), own };
+      const parsed = { sections: sections.map(nodesOf), own };
       void phase.queue.sendAndWait(phase.plan(parsed, PROMPT));
       return () => phase.render(() => parsed, PROMPT);
     },

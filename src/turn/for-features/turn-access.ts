@@ -18,8 +18,8 @@ import type { Timer } from "../snapshot/timers";
  */
 export const TURN_ACCESS: unique symbol = Symbol.for("yeanay.turn");
 
-/** A template, and whose macros it uses. */
-export type Written = readonly [text: string, dialect: Dialect | undefined];
+/** A template, whose macros it uses, and who `{{char}}` is if not the responder. */
+export type Written = readonly [text: string, dialect: Dialect | undefined, character?: Character];
 
 /** The templates of a preset. Its values are rendered once, before the sections, which know them by name. */
 export interface Prompt {

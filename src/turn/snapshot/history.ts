@@ -78,7 +78,11 @@ export function followChat(history: History, seen: readonly SeenMessage[]): Hist
 /** A turn that continued a reply is no turn of the chat as it stands. That reply has since grown, or been swiped. */
 function onlyContinued(turn: PastTurn, answered: Mark, message: SeenMessage, next: SeenMessage): boolean {
   if (message.isUser) return false;
-  return turn.isContinue || continues(message.text, answered) || (next.isUser && message.digest !== answered.digest);
+  return (
+    turn.isContinue ||
+    continues(message.text, answered) ||
+    (next.isUser && message.digest !== answered.digest)
+  );
 }
 
 function lastAt(marks: readonly Mark[]): number {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readChat } from "../../../src/cli/read-chat";
+import { readChatFile } from "../../../src/cli/chat-flags";
 import { file, folder, jsonLines } from "./files";
 
 const messages = [
@@ -22,11 +22,11 @@ test.each([
   ["roles in capitals", jsonLines(messages.map((each) => ({ ...each, role: each.role.toUpperCase() })))],
   ["nulls for what is unset", jsonLines(messages.map((each) => ({ ...each, id: null, hidden: null })))],
 ])("reads %s", async (_, content) => {
-  expect(await readChat(file("chat", content))).toEqual(chat);
+  expect(await readChatFile(file("chat", content))).toEqual(chat);
 });
 
 test("reads a SillyTavern export, whose system messages are hidden", async () => {
-  expect(await readChat("test/fixtures/chats/sillytavern.jsonl")).toEqual({
+  expect(await readChatFile("test/fixtures/chats/sillytavern.jsonl")).toEqual({
     ...chat,
     messages: [...messages, { role: "assistant", name: "Note", content: "Out of character.", hidden: true }],
   });
@@ -35,26 +35,28 @@ test("reads a SillyTavern export, whose system messages are hidden", async () =>
 test("declared names win over those of the messages", async () => {
   const header = { user_name: "Samuel", character_name: "Narrator" };
   const names = { char: "Narrator", user: "Samuel" };
-  expect(await readChat(file("old.jsonl", jsonLines([header, { mes: "Hi", name: "Zoé" }])))).toMatchObject(
-    names,
-  );
-  expect(await readChat(file("chat.json", JSON.stringify({ ...names, messages })))).toMatchObject(names);
+  expect(
+    await readChatFile(file("old.jsonl", jsonLines([header, { mes: "Hi", name: "Zoé" }]))),
+  ).toMatchObject(names);
+  expect(await readChatFile(file("chat.json", JSON.stringify({ ...names, messages })))).toMatchObject(names);
 });
 
 test.each([
-  ["", "holds no messages"],
-  [`${jsonLines(messages)}\n{"role":`, "line 3 is not valid JSON"],
-  ['[{"role":"user","text":"Hi"}]', 'message 1, "content": it is missing'],
-  ['{"content":"Hi"}', 'line 1, "role"'],
+  ["", "it is empty"],
+  ["[]", "holds no messages"],
+  [jsonLines([{ messages }, { messages }]), "2 chats. Choose one with --conversation"],
+  [`${jsonLines(messages)}\n{"role":`, "line 3: it is not valid JSON"],
+  ['[{"role":"user","text":"Hi"}]', "message 1: it has neither content nor parts"],
+  ['{"content":"Hi"}', "line 1: it needs a role"],
   ["Sam: Hi", "is not valid JSON"],
   [Buffer.from(jsonLines(messages), "latin1"), "Save it as UTF-8"],
 ])("refuses a bad file, naming the cause (%#)", async (content, cause) => {
   const path = file("bad", content);
-  await expect(readChat(path)).rejects.toThrow(`${path}: `);
-  await expect(readChat(path)).rejects.toThrow(cause);
+  await expect(readChatFile(path)).rejects.toThrow(`${path}: `);
+  await expect(readChatFile(path)).rejects.toThrow(cause);
 });
 
 test("names a missing file and a folder", async () => {
-  await expect(readChat(`${folder}/none`)).rejects.toThrow("there is no such file");
-  await expect(readChat(folder)).rejects.toThrow("this is a folder");
+  await expect(readChatFile(`${folder}/none`)).rejects.toThrow("there is no such file");
+  await expect(readChatFile(folder)).rejects.toThrow("this is a folder");
 });

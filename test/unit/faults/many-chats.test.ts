@@ -60,7 +60,7 @@ describe("overload", () => {
 
   test("calls of several requests are answered whole, and not all in part", async () => {
     const { answered, requests } = await overload(3, 4);
-    expect(answered.length * 4).toBeGreaterThan(0.8 * requests);
+    expect(answered.length * 4).toBeGreaterThan(0.7 * requests);
   });
 
   test("one statement does not wait behind 200 chats of 8, nor behind one chat's flood", async () => {

@@ -1,5 +1,6 @@
 import { build } from "esbuild";
 import { beforeAll, expect, it } from "vitest";
+import { dependencies } from "../../../package.json";
 
 /** A text that only this feature's code holds. */
 const MARKS = {
@@ -11,6 +12,10 @@ const MARKS = {
   recallMemories: '"not_shortlisted"',
   readLorebook: "keysecondary",
   readPreset: '"data.choiceBlocks"',
+  readCard: "card.json",
+  readChat: "is_visually_hidden",
+  renderPreset: '"chardescription"',
+  lintContent: "statement of entry",
   readAgents: "promptTemplate",
   readConnections: "decisionTimeoutMs",
   findDecisions: '"activation"',
@@ -23,7 +28,7 @@ beforeAll(async () => {
   const { outputFiles } = await build({
     ...options,
     entryPoints: ["src/features/index.ts"],
-    packages: "external",
+    external: Object.keys(dependencies).flatMap((name) => [name, `${name}/*`]),
   });
   published = outputFiles[0]?.text ?? "";
 });
@@ -36,6 +41,8 @@ it.each(Object.entries(MARKS))("a browser bundle of %s holds no other feature", 
     minify: true,
   });
   const code = outputFiles[0]?.text ?? "";
-  expect(Object.values(MARKS).filter((other) => code.includes(other))).toEqual([mark]);
+  const own = name === "readCard" ? [MARKS.readLorebook, mark] : [mark];
+  expect(Object.values(MARKS).filter((other) => code.includes(other))).toEqual(own);
+  expect(/IHDR|invalid zip data/.test(code)).toBe(name === "readCard");
   expect(code.includes("RE2JS")).toBe(name === "scanLorebook");
 });

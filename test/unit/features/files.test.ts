@@ -37,6 +37,7 @@ describe("readLorebook", () => {
             probability: null,
             content: "next",
             position: 4,
+            preventRecursion: "false",
           },
           { keys: "elf, /x{1,2}/i, next", constant: "false" },
           { constant: 1, folderId: "inner" },
@@ -68,7 +69,7 @@ describe("readLorebook", () => {
       5: { uid: 5, key: {} },
     };
     const book = readLorebook({ entries });
-    expect(fieldsOf(book)).toEqual(["entries.5.key"]);
+    expect(fieldsOf(book)).toEqual(["entries.5.keys"]);
     const result = await scanLorebook(turnOf(null, { messages: chat("Sam: a b") }), book);
     expect(whys(result)).toEqual(["no_match", "key", "disabled", "unanswered", "no_match"]);
   });
