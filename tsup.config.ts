@@ -10,9 +10,19 @@ const providerFolder = (name: string): string => `providers/${name}/src`;
 // The providers are entries here too, because npm cannot install a workspace from a git URL.
 const portable = {
   index: "src/index.ts",
-  ...entries((name) => `src/${name}`, ["provider", "internal", "features", "evaluation", "testing"]),
-  ...entries((name) => `src/integrations/${name}`, ["ai-sdk"]),
-  ...entries(providerFolder, ["openai-compatible", "typesafe", "openrouter", "systemone"]),
+  ...entries(
+    (name) => `src/${name}`,
+    ["provider", "internal", "features", "evaluation", "testing", "server"],
+  ),
+  ...entries((name) => `src/integrations/${name}`, ["ai-sdk", "langchain", "tanstack"]),
+  ...entries(providerFolder, [
+    "openai-compatible",
+    "typesafe",
+    "openrouter",
+    "openai",
+    "gemini",
+    "systemone",
+  ]),
 };
 const builtin = entries(providerFolder, ["builtin"]);
 

@@ -9,7 +9,7 @@ mkdir -p "$root"
 # Each gets a prefix of its own: beside llama.cpp's libraries, Ollama crashes on loading a model.
 conda_program() {
   local prefix="$root/$1" program="$2" package="$3"
-  "$prefix/bin/$program" --version >/dev/null 2>&1 && return
+  "$prefix/bin/$program" "${4:---version}" >/dev/null 2>&1 && return
   rm -rf "$prefix"
   micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$package"
 }
@@ -26,8 +26,9 @@ strands() {
 
 conda_program llama llama-server 'llama.cpp=9222=cpu*'
 conda_program ollama ollama 'ollama=0.24=cpu*'
-# For the AI SDK, which does not run on Node 20.
+# For the frameworks that do not run on Node 20.
 conda_program node node 'nodejs=22'
+conda_program nginx nginx nginx -v
 # For the managed model, whose installer runs uv.
 conda_program uv uv uv
 conda_program python python3.12 python=3.12

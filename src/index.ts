@@ -5,6 +5,7 @@
  */
 export type { ProviderInfo } from "./client/base-client";
 export { type ChainOptions, chain, type Provider, type ProviderChain } from "./client/chain";
+export type { DecidedItem, DecideEachOptions } from "./client/decide-each";
 export type { Availability } from "./client/dispatcher";
 export type { ClientEvents, DebugEntry, Problem } from "./client/events";
 export type {
@@ -16,25 +17,41 @@ export type {
   Subject,
 } from "./client/options";
 export type { TestReport } from "./client/self-test";
+export type { Tracer } from "./client/tracing";
 export { type ClientOptions, DecisionClient } from "./decision-client";
 export type { CalibrationProfile } from "./policy/calibration";
 export type { Phase } from "./policy/deferring";
 export type {
   Answer,
   AnsweredChoice,
+  AnsweredMultiChoice,
   AnsweredScore,
   AnsweredYesNo,
+  AnswersTo,
   AnswerTo,
   Basis,
   ChoiceAnswer,
+  MultiChoiceAnswer,
+  Questions,
   ScoreAnswer,
   Unanswered,
   YesNoAnswer,
 } from "./questions/answer";
-export { type ChoiceOptions, choice, score, type YesNoOptions, yesNo } from "./questions/builders";
+export {
+  type ChoiceOptions,
+  choice,
+  type Described,
+  type MultiChoiceOptions,
+  multiChoice,
+  score,
+  type YesNoOptions,
+  yesNo,
+} from "./questions/builders";
 export {
   type ChoiceOption,
   type ChoiceQuestion,
+  type Criteria,
+  type MultiChoiceQuestion,
   NONE_OF_THESE,
   type Question,
   type QuestionInput,

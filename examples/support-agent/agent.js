@@ -2,6 +2,7 @@
 import { generateText, stepCountIs, tool, wrapLanguageModel } from "ai";
 import { decisionMiddleware } from "yeanay/ai-sdk";
 import { z } from "zod";
+import { gateRefund } from "./gate.ts";
 import { triage } from "./triage.ts";
 
 const INSTRUCTIONS = `You answer for the {{team}} team of an online shop.
@@ -34,7 +35,10 @@ export async function reply({ client, model, shop, messages }) {
     tool({
       description,
       inputSchema: z.object({ input: z.string() }),
-      execute: ({ input }) => shop[name](input),
+      async execute({ input }) {
+        const verdict = name === "requestRefund" && (await gateRefund(client, messages, input));
+        return verdict && !verdict.run ? verdict.reply : shop[name](input);
+      },
     });
   const { text } = await generateText({
     model: wrapLanguageModel({

@@ -10,11 +10,15 @@ export interface Triage {
 }
 
 const QUESTIONS = {
-  team: choice("The topic of the customer's request", {
-    billing: "charges, invoices, refunds",
-    shipping: "deliveries, tracking, lost parcels",
-    technical: "faults, errors, signing in",
-  }),
+  team: choice(
+    "The topic of the customer's request",
+    {
+      billing: "charges, invoices, refunds",
+      shipping: "deliveries, tracking, lost parcels",
+      technical: "faults, errors, signing in",
+    },
+    { minProbability: 0.4, fallback: "general" },
+  ),
   // Looking up an order is harmless, so it stays on offer when in doubt and when there is no answer.
   order: yesNo("The customer talks about an order or a purchase.", { threshold: 0.3, fallback: true }),
   refund: "The customer asks for money back in the latest message.",

@@ -23,9 +23,9 @@ export function describeEvaluation(evaluation: Evaluation): string {
   const reasons = Object.entries(unanswered).map(([reason, cases]) => `${cases} ${reason}`);
   const misses = worstMisses.map(({ case: labelled, answer }) => [
     labelled.id ?? `case ${results.findIndex((result) => result.case === labelled) + 1}`,
-    typeof labelled.expected === "string"
-      ? labelled.expected
-      : (["no", "yes"][Number(labelled.expected)] ?? ""),
+    typeof labelled.expected === "boolean"
+      ? (["no", "yes"][Number(labelled.expected)] ?? "")
+      : [labelled.expected].flat().join(", "),
     ...answerCells(answer),
     labelled.statement,
   ]);

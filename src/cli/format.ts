@@ -1,4 +1,4 @@
-import type { Answer } from "../questions/answer";
+import type { Answer, MultiChoiceAnswer } from "../questions/answer";
 import type { Diagnostic } from "../template/diagnostic";
 
 /** Aligns every column but the last, which is the one for free text. */
@@ -28,7 +28,7 @@ export function size(bytes: number): string {
 }
 
 /** Two cells: the verdict, and the numbers behind it. */
-export function answerCells(answer: Answer): [string, string] {
+export function answerCells(answer: Answer | MultiChoiceAnswer): [string, string] {
   if (answer.status === "unanswered") return ["no answer", answer.reason];
   if ("yes" in answer) {
     const { yes, probability, threshold } = answer;
@@ -39,6 +39,7 @@ export function answerCells(answer: Answer): [string, string] {
       `${probability.toFixed(digits)} ${yes ? ">=" : "<"} ${threshold.toFixed(digits)}`,
     ];
   }
+  if ("choices" in answer) return [answer.choices.join(", ") || "none", `>= ${answer.threshold.toFixed(2)}`];
   if ("level" in answer) return [answer.level, `score ${answer.score.toFixed(2)}`];
   return [answer.choice, (answer.probabilities[answer.choice] ?? 0).toFixed(2)];
 }

@@ -7,6 +7,8 @@ export const FACTORIES = {
   "openai-compatible": "openaiCompatible",
   typesafe: "typesafe",
   openrouter: "openrouter",
+  openai: "openai",
+  gemini: "gemini",
   systemone: "systemOne",
 } as const;
 

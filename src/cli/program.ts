@@ -6,6 +6,7 @@ import { calibrateCommand, evalCommand } from "./commands/evaluate";
 import { explainCommand } from "./commands/explain";
 import { lintCommand } from "./commands/lint";
 import { modelsCommand } from "./commands/models";
+import { serveCommand } from "./commands/serve";
 import { testCommand } from "./commands/test";
 import { EXIT, type Streams, Terminal, Unavailable } from "./terminal";
 
@@ -16,6 +17,7 @@ const COMMANDS = [
   lintCommand,
   evalCommand,
   calibrateCommand,
+  serveCommand,
   modelsCommand,
 ];
 

@@ -1,8 +1,15 @@
 import type { ProviderSettings } from "../provider/contract";
-import { type Answer, type AnswerTo, unanswered } from "../questions/answer";
+import {
+  type Answer,
+  type AnswersTo,
+  type AnswerTo,
+  type MultiChoiceAnswer,
+  type Questions,
+  unanswered,
+} from "../questions/answer";
 import { toQuestion } from "../questions/builders";
-import { withNames, withWrittenOutcomes } from "../questions/names";
-import type { Question, QuestionInput } from "../questions/question";
+import { partsOf } from "../questions/parts";
+import type { QuestionInput } from "../questions/question";
 import { optionError } from "../validation/errors";
 import { isObject } from "../validation/is-object";
 import { functionSchema, parseOptions } from "../validation/parse";
@@ -11,7 +18,8 @@ import { readMessageOrSkip } from "../window/read-message";
 import { recentMessages } from "../window/recent-messages";
 import { tidy } from "../window/tidy";
 import type { Provider } from "./chain";
-import { type Availability, type Dispatcher, NO_PROVIDER, unavailable } from "./dispatcher";
+import { type DecidedItem, type DecideEachOptions, decideEach } from "./decide-each";
+import { type Availability, type Dispatcher, NO_PROVIDER, newCallId, unavailable } from "./dispatcher";
 import { type ClientEvents, Reporter } from "./events";
 import {
   type AskOptions,
@@ -28,6 +36,13 @@ import {
 } from "./options";
 import { Registry } from "./registry";
 import { failedTest, type TestReport } from "./self-test";
+
+declare global {
+  // So that a host's TypeScript needs no newer `lib`.
+  interface SymbolConstructor {
+    readonly asyncDispose: unique symbol;
+  }
+}
 
 /** @inline */
 type Shown =
@@ -53,30 +68,41 @@ export class BaseClient {
   readonly #registry: Registry;
 
   constructor(options: BaseClientOptions = {}) {
-    const { provider, debug, ...defaults } = parseOptions(baseClientSchema, options);
+    const { provider, debug, tracer, ...defaults } = parseOptions(baseClientSchema, options);
     this.defaults = defaults;
-    this.reporter = new Reporter(debug);
+    this.reporter = new Reporter(debug, tracer);
     this.#registry = new Registry(this.reporter);
     if (provider) this.register(provider).use(provider.id);
   }
 
   /** Asks one question. Trouble at run time gives an unanswered answer; only a wrong option throws. */
   ask<const Q extends QuestionInput>(question: Q, options: AskOptions): Promise<AnswerTo<Q>> {
-    return this.#answer({ question }, options).then((answers) => answers.question as AnswerTo<Q>);
+    return this.#answer({ question }, options, false).then((answers) => answers.question as AnswerTo<Q>);
   }
 
   /** Asks several questions about one reading of the chat, and gives the answers under the same keys. */
-  decide<const Qs extends Readonly<Record<string, QuestionInput>>>(
+  decide<const Qs extends Questions>(questions: Qs, options: AskOptions): Promise<AnswersTo<Qs>> {
+    return this.#answer(byKey(questions), options, true) as Promise<AnswersTo<Qs>>;
+  }
+
+  /**
+   * Asks the same questions about each of many items, and gives the results in the items' order. It takes items only
+   * as fast as the provider and your loop go, so none is lost to the queue and memory stays flat.
+   *
+   * @example for await (const { item, answers } of client.decideEach(tickets, questions, { toCall: ({ text }) => ({ state: text }) })) {}
+   */
+  decideEach<Item, const Qs extends Questions>(
+    items: Iterable<Item> | AsyncIterable<Item>,
     questions: Qs,
-    options: AskOptions,
-  ): Promise<{ -readonly [Key in keyof Qs]: AnswerTo<Qs[Key]> }>;
-  decide(
-    questions: Readonly<Record<string, QuestionInput>>,
-    options: AskOptions,
-  ): Promise<Record<string, Answer>> {
-    if (!isObject(questions) || Array.isArray(questions))
-      throw optionError("questions", "expected an object of questions by name");
-    return this.#answer(questions, options);
+    options: DecideEachOptions<Awaited<Item>> = {},
+  ): AsyncGenerator<DecidedItem<Awaited<Item>, Qs>, void> {
+    for (const [key, question] of Object.entries(byKey(questions))) toQuestion(question, key);
+    const asker = {
+      decide: (some: Questions, call: AskOptions) => this.decide(some, call),
+      concurrency: (provider: ProviderChoice["provider"]) =>
+        this.dispatcher(provider)?.settings().concurrency ?? 1,
+    };
+    return decideEach(asker, items as Iterable<Awaited<Item>>, questions, options);
   }
 
   /**
@@ -96,8 +122,8 @@ export class BaseClient {
         .findLast((one) => one?.role === "user")?.name;
     // A blank draft still stands for the coming message, whose speaker can be read.
     const next = { role: "user", ...(name && { name }), content: tidy(draft) || " " };
-    const coming = Object.entries(questions).map(([key, question]) =>
-      withNames(toQuestion(question, key), selection),
+    const coming = Object.entries(questions).flatMap(
+      ([key, question]) => partsOf(toQuestion(question, key), selection).questions,
     );
     const state = { kind: "chat", messages: [...known, next] } as const;
     return (
@@ -182,6 +208,11 @@ export class BaseClient {
     this.reporter.listeners.removeAllListeners();
   }
 
+  /** For `await using`. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.dispose();
+  }
+
   /** @internal */
   protected dispatcher(provider: ProviderChoice["provider"]): Dispatcher | undefined {
     return this.#registry.resolve(provider);
@@ -189,14 +220,18 @@ export class BaseClient {
 
   /** Not async, so that a wrong option throws at once. */
   #answer(
-    inputs: Readonly<Record<string, QuestionInput>>,
+    inputs: Questions,
     given: AskOptions,
-  ): Promise<Record<string, Answer>> {
-    const keys = Object.keys(inputs);
-    const written = keys.map((key) => toQuestion(inputs[key] as QuestionInput, key));
+    isKeyed: boolean,
+  ): Promise<Record<string, Answer | MultiChoiceAnswer>> {
+    const written = Object.entries(inputs).map(([key, input]) => [key, toQuestion(input, key)] as const);
     const options = withDefaults(this.defaults, parseOptions(askSchema, given));
-    const { provider, threshold, phase, deadlineMs, signal, chatId, onRequest } = options;
-    const questions = written.map((question) => withNames(question, options));
+    const { provider, threshold, phase, deadlineMs, signal, chatId, callId, onRequest } = options;
+    const all = written.map(([key, question]) => ({ key, ...partsOf(question, options) }));
+    const keys = new Map(
+      all.flatMap(({ key, questions }) => questions.map((question) => [question, key] as const)),
+    );
+    const questions = [...keys.keys()];
     const call = {
       state: stateOf(options),
       questions,
@@ -207,12 +242,22 @@ export class BaseClient {
       chatId,
       onRequest,
     };
+    const dispatcher = this.dispatcher(provider);
     const asking =
-      this.dispatcher(provider)?.ask(call) ?? questions.map((one) => unanswered(one, NO_PROVIDER));
-    const keyed = (answer: Answer, at: number): [string, Answer] => [
-      keys[at] as string,
-      withWrittenOutcomes(answer, written[at] as Question, questions[at] as Question),
-    ];
-    return Promise.resolve(asking).then((answers) => Object.fromEntries(answers.map(keyed)));
+      dispatcher?.ask({ ...call, id: callId ?? newCallId(), keys: isKeyed ? keys : undefined }) ??
+      questions.map((one) => unanswered(one, NO_PROVIDER));
+    return Promise.resolve(asking).then((answers) =>
+      Object.fromEntries(
+        all.map(({ key, questions, join }) => [
+          key,
+          join(answers.splice(0, questions.length), dispatcher?.id ?? ""),
+        ]),
+      ),
+    );
   }
+}
+
+function byKey<Qs extends Questions>(questions: Qs): Qs {
+  if (isObject(questions) && !Array.isArray(questions)) return questions;
+  throw optionError("questions", "expected an object of questions by name");
 }

@@ -9,6 +9,10 @@ import type { TestReport } from "./self-test";
 
 /** Questions about one state. */
 export interface Call {
+  /** Names it in events and spans. */
+  readonly id: string;
+  /** What `decide()` was given each question under. */
+  readonly keys?: ReadonlyMap<Question, string>;
   /** Not yet fitted to a token budget. */
   readonly state: State;
   readonly questions: readonly Question[];
@@ -54,6 +58,12 @@ export interface Dispatcher {
   prepare(draft: DraftCall): Promise<void>;
   /** Ends its work for good, also that of the turns which still hold it. */
   retire(): void;
+}
+
+export function newCallId(): string {
+  return Math.floor(Math.random() * 2 ** 53)
+    .toString(16)
+    .padStart(14, "0");
 }
 
 export const NO_PROVIDER: Failure = {

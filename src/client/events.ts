@@ -5,6 +5,7 @@ import type { Answer } from "../questions/answer";
 import type { Question } from "../questions/question";
 import type { Failure } from "../questions/reason";
 import type { State } from "../window/state";
+import type { Tracer } from "./tracing";
 
 /** Something that a turn could not use or keep. The chat goes on. Later versions may add codes. */
 export interface Problem {
@@ -23,9 +24,16 @@ export interface Problem {
 /** The client's events by name. None holds a key, chat text or a statement, which may quote the chat. */
 export interface ClientEvents {
   /** A question was answered by a provider, or left unanswered. */
-  answer: { readonly answer: Answer };
+  answer: {
+    readonly answer: Answer;
+    /** The same in all the events and spans of one `ask()`, `decide()` or batch of a turn. */
+    readonly callId: string;
+    /** The question's name in `decide()`. A `multiChoice()` gives an event for each option. */
+    readonly key?: string;
+  };
   /** A request to a provider ended, retries included. */
   request: {
+    readonly callId: string;
     readonly provider: string;
     /** As its server names it. */
     readonly model: string | undefined;
@@ -61,7 +69,10 @@ export class Reporter {
   readonly listeners = new EventEmitter();
   readonly #debug: ((entry: DebugEntry) => void) | undefined;
 
-  constructor(debug: ((entry: DebugEntry) => void) | undefined) {
+  readonly tracer: Tracer | undefined;
+
+  constructor(debug: ((entry: DebugEntry) => void) | undefined, tracer?: Tracer) {
+    this.tracer = tracer;
     this.#debug = debug;
   }
 

@@ -10,6 +10,7 @@ import { recentMessages } from "../window/recent-messages";
 import { type JsonObject, type State, toJson } from "../window/state";
 import { type Provider, providerSchema } from "./chain";
 import type { ClientEvents, DebugEntry } from "./events";
+import type { Tracer } from "./tracing";
 
 /** What a call may set for itself, and a client for all its calls. */
 export interface CallDefaults extends MessageSelection {
@@ -54,7 +55,11 @@ export interface CallOptions extends CallDefaults, ProviderChoice {
 }
 
 /** A call's options, with what it is about: a chat, or any text or JSON. */
-export type AskOptions = CallOptions & Subject;
+export type AskOptions = CallOptions &
+  Subject & {
+    /** Names this call in events and spans. Default: a random id. */
+    callId?: string;
+  };
 
 export type Subject =
   | {
@@ -82,6 +87,8 @@ export interface BaseClientOptions extends CallDefaults {
   provider?: Provider | null;
   /** Called with each request, raw reply, error and answer, chat text included. Try `console.log`. */
   debug?: (entry: DebugEntry) => void;
+  /** An OpenTelemetry tracer, which gets a span for each call to a provider, without chat text. Default: none. */
+  tracer?: Tracer;
 }
 
 const defaultsShape = {
@@ -112,6 +119,9 @@ export const callShape = {
 export const baseClientSchema = z.strictObject({
   ...defaultsShape,
   provider: z.nullish(providerSchema),
+  tracer: z.optional(
+    z.custom<Tracer>((value) => isObject(value) && "startSpan" in value, "expected an OpenTelemetry tracer"),
+  ),
   debug: z.optional(functionSchema<(entry: DebugEntry) => void>()),
 });
 export const providerChoiceSchema = z.strictObject(providerChoiceShape);
@@ -120,6 +130,7 @@ export const askSchema = z.strictObject({
   messages: z.optional(messagesSchema),
   facts: z.optional(z.custom<object>(isFields, "expected an object of facts by name")),
   state: z.optional(z.unknown()),
+  callId: z.optional(z.string()),
 });
 // Takes a call's other options too, so that a host can pass the same object to both.
 export const prepareSchema = z.strictObject({

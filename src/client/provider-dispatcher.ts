@@ -27,6 +27,7 @@ import { PreReader } from "./pre-reader";
 import { RetryingRequest } from "./request";
 import { failedTest, selfTest, type TestReport } from "./self-test";
 import { splitQuestions } from "./split-questions";
+import { traced } from "./tracing";
 
 const CHECK_LIMIT_MS = 3_000;
 const READY_CHECK_LIMIT_MS = 10_000;
@@ -86,6 +87,13 @@ export class ProviderDispatcher implements Dispatcher {
 
   async ask(call: Call): Promise<Answer[]> {
     if (call.questions.length === 0) return [];
+    const { tracer } = this.#reporter;
+    if (!tracer) return this.#ask(call);
+    const who = { id: this.id, model: this.model, runtime: this.settings().runtime };
+    return traced(tracer, who, call, (watched) => this.#ask(watched));
+  }
+
+  async #ask(call: Call): Promise<Answer[]> {
     const scope = this.#newScope(call.signal);
     const { deadlineMs = this.settings().deadlineMs, startedAt = performance.now(), turn = call } = call;
     scope.limit(startedAt + deadlineMs - performance.now(), deadlinePassed(deadlineMs));
@@ -95,7 +103,7 @@ export class ProviderDispatcher implements Dispatcher {
       (isEmpty(call.state) ? EMPTY_WINDOW : (this.#breaker.refusal(chat) ?? this.#deferral(call)));
     if (refusal) {
       scope.release();
-      return this.#refuse(call.questions, refusal);
+      return this.#refuse(call, call.questions, refusal);
     }
     const watched = this.#breaker.watch({
       chat,
@@ -108,7 +116,7 @@ export class ProviderDispatcher implements Dispatcher {
     try {
       return await this.#schedule(running);
     } catch (error) {
-      return this.#refuse(call.questions, this.#failureBeforeSend(running, error));
+      return this.#refuse(call, call.questions, this.#failureBeforeSend(running, error));
     } finally {
       watched.end();
       resumePreReading();
@@ -130,7 +138,7 @@ export class ProviderDispatcher implements Dispatcher {
     });
     const maxInFlight = provider.concurrencyFor?.(window.tokens);
     const refusal = await this.#scheduler.run({ requests, scope, chat, turn, maxInFlight });
-    return batches.flatMap((batch) => batch.answers ?? this.#finish(batch, refusal as Failure));
+    return batches.flatMap((batch) => batch.answers ?? this.#finish(call, batch, refusal as Failure));
   }
 
   async #send(call: RunningCall, batch: Batch, window: Fitted): ReturnType<QueuedRequest["send"]> {
@@ -139,7 +147,7 @@ export class ProviderDispatcher implements Dispatcher {
       // While the request waited, the model may have begun to think, failed or crashed.
       const refusal = this.#deferral(call) ?? watched.refusal();
       if (refusal) {
-        batch.answers = this.#finish(batch, refusal);
+        batch.answers = this.#finish(call, batch, refusal);
         return "unsent";
       }
       await startProvider(this.#provider, this.#reporter, scope);
@@ -155,19 +163,19 @@ export class ProviderDispatcher implements Dispatcher {
         stoppedByHost: !!failure && failure === scope.failure,
         outlastedOneTimeLimit,
       });
-      if (!(failure && isThrottle(failure))) batch.answers = this.#finish(batch, failure as Failure);
+      if (!(failure && isThrottle(failure))) batch.answers = this.#finish(call, batch, failure as Failure);
       return failure;
     } catch (error) {
-      batch.answers = this.#refuse(batch.questions, this.#failureBeforeSend(call, error));
+      batch.answers = this.#refuse(call, batch.questions, this.#failureBeforeSend(call, error));
       return "unsent";
     }
   }
 
   /** What came of a batch's request, or `refusal` if it was never sent. */
-  #finish({ questions, request }: Batch, refusal: Failure): Answer[] {
+  #finish(call: Call, { questions, request }: Batch, refusal: Failure): Answer[] {
     return request
-      ? this.#announce(questions, request.finish(this.settings()))
-      : this.#refuse(questions, refusal);
+      ? this.#announce(call, questions, request.finish(this.settings()))
+      : this.#refuse(call, questions, refusal);
   }
 
   async ready(signal?: AbortSignal): Promise<Availability> {
@@ -253,18 +261,20 @@ export class ProviderDispatcher implements Dispatcher {
     return failure;
   }
 
-  #refuse(questions: readonly Question[], failure: Failure): Answer[] {
+  #refuse(call: Call, questions: readonly Question[], failure: Failure): Answer[] {
     const answers = questions.map((question) => unanswered(question, failure, this.id));
-    return this.#announce(questions, answers);
+    return this.#announce(call, questions, answers);
   }
 
-  #announce(questions: readonly Question[], answers: Answer[]): Answer[] {
+  #announce({ id: callId, keys }: Call, questions: readonly Question[], answers: Answer[]): Answer[] {
     for (const [index, answer] of answers.entries()) {
-      this.#reporter.emit("answer", { answer });
+      const question = questions[index] as Question;
+      const key = keys?.get(question);
+      this.#reporter.emit("answer", { answer, callId, ...(key !== undefined && { key }) });
       this.#reporter.debug({
         type: "answer",
         provider: this.id,
-        question: questions[index] as Question,
+        question,
         answer,
       });
     }

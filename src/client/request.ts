@@ -19,7 +19,7 @@ import type { Call } from "./dispatcher";
 import { callSafely, type Reporter } from "./events";
 
 export interface RequestOptions
-  extends Pick<Call, "state" | "questions" | "threshold" | "phase" | "onRequest"> {
+  extends Pick<Call, "id" | "state" | "questions" | "threshold" | "phase" | "onRequest"> {
   /** As much of `state` as fits. */
   readonly window: Fitted;
   /** Set for `client.test()`, which waits this long whatever the time limit. */
@@ -78,6 +78,7 @@ export class RetryingRequest {
     const { state, questions, threshold = settings.threshold, onRequest } = this.#options;
     const origin = { provider: this.#provider.id, model: this.#model, timeMs };
     const event = {
+      callId: this.#options.id,
       ...origin,
       questions: questions.length,
       stateTokens: this.#window.tokens,

@@ -4,6 +4,7 @@ import { SAMPLE } from "../provider/sample";
 import type { YesNoAnswer } from "../questions/answer";
 import type { Failure, Reason } from "../questions/reason";
 import { fitWindow, startProvider } from "./before-request";
+import { newCallId } from "./dispatcher";
 import type { Reporter } from "./events";
 import { RetryingRequest } from "./request";
 
@@ -39,7 +40,14 @@ export async function selfTest(
   await startProvider(provider, reporter, call);
   const window = await fitWindow(provider, SAMPLE.state, call);
   const testWaitMs = Math.max(10_000, provider.settings().timeLimitMs + 5_000);
-  const options = { state: SAMPLE.state, questions: [SAMPLE.question], window, testWaitMs, callScope: call };
+  const options = {
+    id: newCallId(),
+    state: SAMPLE.state,
+    questions: [SAMPLE.question],
+    window,
+    testWaitMs,
+    callScope: call,
+  };
   const request = new RetryingRequest(provider, reporter, options);
   await request.send();
   const { timeMs, extraMs } = request;

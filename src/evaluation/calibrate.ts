@@ -51,24 +51,27 @@ function refusal(message: string): YeanayError {
   return new YeanayError("invalid_option", message);
 }
 
+/** Each option of a multiple choice is a statement of its own. */
 function yesNoObservation({ case: { expected }, answer }: CaseResult): Observation[] {
-  if (!("rawProbability" in answer)) return [];
-  return [
-    {
-      probabilities: [answer.rawProbability, 1 - answer.rawProbability],
-      biased: [0],
-      expected: expected ? 0 : 1,
-    },
-  ];
+  const observe = (raw: number, isTrue: unknown): Observation => ({
+    probabilities: [raw, 1 - raw],
+    biased: [0],
+    expected: isTrue ? 0 : 1,
+  });
+  if ("rawProbability" in answer) return [observe(answer.rawProbability, expected)];
+  if (!("rawProbabilities" in answer) || !Array.isArray(expected)) return [];
+  return Object.entries(answer.rawProbabilities).map(([name, raw]) => observe(raw, expected.includes(name)));
 }
 
-/** "None of these" is always the last outcome. */
 function choiceObservation({ case: labelled, answer }: CaseResult): Observation[] {
   const question = questionOf(labelled);
   if (!("rawProbabilities" in answer) || question.kind !== "choice") return [];
   const names = outcomesOf(question);
   const probabilities = names.map((name) => answer.rawProbabilities[name] ?? 0);
-  return [{ probabilities, biased: [names.length - 1], expected: names.indexOf(String(labelled.expected)) }];
+  const expected = names.indexOf(String(labelled.expected));
+  return expected < 0 || names.length < 2
+    ? []
+    : [{ probabilities, biased: [names.indexOf(NONE_OF_THESE)], expected }];
 }
 
 function fitYesNo(observations: readonly Observation[]): CalibrationProfile["yesNo"] {
@@ -108,7 +111,9 @@ function fitChoice(all: readonly Observation[]): CalibrationProfile["choice"] {
 
 /** Whether the right option stands first about as often as by chance. If not, a fit would learn the labeller's habit. */
 function isShuffled(observations: readonly Observation[]): boolean {
-  const chances = observations.map(({ probabilities }) => 1 / (probabilities.length - 1));
+  const chances = observations.map(
+    ({ probabilities, biased }) => 1 / (probabilities.length - Number(biased[0] !== -1)),
+  );
   const firsts = observations.filter(({ expected }) => expected === 0).length;
   return Math.abs(firsts - sum(chances)) < 2 * Math.sqrt(sum(chances.map((chance) => chance * (1 - chance))));
 }

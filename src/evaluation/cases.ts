@@ -1,42 +1,68 @@
 import * as z from "zod/mini";
-import { choice, yesNo } from "../questions/builders";
-import { type ChoiceQuestion, outcomesOf, type YesNoQuestion } from "../questions/question";
+import { choice, type Described, multiChoice, score, yesNo } from "../questions/builders";
+import { type Criteria, type MultiChoiceQuestion, outcomesOf, type Question } from "../questions/question";
 import { YeanayError } from "../validation/errors";
-import { check, textSchema } from "../validation/parse";
+import { isFields } from "../validation/is-object";
+import { tidied } from "../validation/lenient";
+import { check, probabilitySchema, textSchema } from "../validation/parse";
 import type { Message } from "../window/message";
+import { readMessage, textIn } from "../window/read-message";
+import { hasText } from "../window/tidy";
 
-/** A question about a chat, with its right answer. */
+/** A question about a chat or a state, with its right answer. */
 export interface LabelledCase {
   readonly id?: string;
   /** Cases are also reported by task. */
   readonly task?: string;
-  readonly messages: readonly Message[];
-  /** The statement, or with `options` the subject of a choice. */
+  /** In any framework's shape. Tool calls and results among them are read. Empty or left out where there is a `state`. */
+  readonly messages?: readonly Message[];
+  /** JSON to read beside the messages. */
+  readonly facts?: object;
+  /** Any text or JSON, in place of messages. */
+  readonly state?: unknown;
+  /** The statement, or with `options` or `levels` the subject. */
   readonly statement: string;
-  readonly options?: readonly string[];
-  /** A boolean, or with `options` one of them or "none of these". */
-  readonly expected: boolean | string;
+  /** As `yesNo()` takes them. */
+  readonly criteria?: Criteria;
+  /** Make it a choice, or with a list in `expected` a multiple choice. */
+  readonly options?: Described<string>;
+  /** As `choice()` takes them. */
+  readonly allowNone?: boolean;
+  readonly minProbability?: number;
+  readonly fallback?: string;
+  /** Make it a score. */
+  readonly levels?: Described<string>;
+  /** A boolean; an option or "none of these"; a list of options; or a level. */
+  readonly expected: boolean | string | readonly string[];
 }
 
-const label = z.pipe(
-  z.nullish(z.union([z.string(), z.number()], "expected text")),
-  z.transform((value) => value?.toString()),
+const unset = <T>(schema: z.ZodMiniType<T>): z.ZodMiniType<T | undefined> =>
+  tidied((value) => value ?? undefined, z.optional(schema));
+const label = unset(z.pipe(z.union([z.string(), z.number()], "expected text"), z.transform(String)));
+const described = unset(
+  z.union(
+    [z.array(textSchema), z.record(z.string(), z.nullable(z.string()))],
+    "expected names, or descriptions by name",
+  ),
 );
 
 const caseSchema = z.object({
   id: label,
   task: label,
-  messages: z
-    .array(
-      z.looseObject({
-        role: z.string(),
-        content: z.nullish(z.union([z.string(), z.array(z.looseObject({ type: z.string() }))])),
-      }),
-    )
-    .check(z.minLength(1)),
+  messages: unset(z.array(z.looseObject({}))),
+  facts: unset(z.looseObject({})),
+  state: unset(z.unknown()),
   statement: textSchema,
-  options: z.nullish(z.array(textSchema)),
-  expected: z.union([z.boolean(), z.string(), z.number()], "expected true, false or an option"),
+  criteria: unset(z.object({ true: unset(z.string()), false: unset(z.string()) })),
+  options: described,
+  allowNone: unset(z.boolean()),
+  minProbability: unset(probabilitySchema),
+  fallback: label,
+  levels: described,
+  expected: z.union(
+    [z.boolean(), z.string(), z.number(), z.array(z.string())],
+    "expected true, false or an option",
+  ),
 });
 
 const BOOLEANS = new Map([
@@ -48,62 +74,64 @@ const BOOLEANS = new Map([
   ["0", false],
 ]);
 
-export function questionOf({
-  statement,
-  options,
-}: Pick<LabelledCase, "statement" | "options">): YesNoQuestion | ChoiceQuestion {
-  return options ? choice(statement, options) : yesNo(statement);
+export function questionOf(
+  labelled: Omit<LabelledCase, "expected"> & { expected: unknown },
+): Question | MultiChoiceQuestion {
+  const { statement, options, levels, criteria, allowNone, minProbability, fallback } = labelled;
+  if (levels) return score(statement, levels);
+  if (!options) return yesNo(statement, criteria && { criteria });
+  if (Array.isArray(labelled.expected)) return multiChoice(statement, options);
+  return choice(statement, options, { allowNone, minProbability, fallback });
 }
 
 /** A case with its label in the one spelling that answers are compared with. `place` names it in an error. */
 export function toCase(value: unknown, place: string): LabelledCase {
-  const refuse = (problem: string): YeanayError => new YeanayError("invalid_file", `${place}: ${problem}`);
-  const result = check(caseSchema, value);
-  if (!("value" in result)) throw refuse(`"${result.field || "the case"}": ${result.problem}`);
-  const fields = {
-    ...result.value,
-    options: result.value.options?.length ? result.value.options : undefined,
-  };
-  const fold = (text: unknown): string => String(text).trim().toLowerCase().normalize();
-  let question: YesNoQuestion | ChoiceQuestion;
   try {
-    question = questionOf(fields);
+    const result = check(caseSchema, value);
+    if (!("value" in result)) throw new Error(`"${result.field || "the case"}": ${result.problem}`);
+    const isSet = ([name, one]: [string, unknown]): boolean =>
+      one !== undefined &&
+      !(Array.isArray(one) && one.length === 0 && name !== "expected" && name !== "state");
+    const fields = Object.fromEntries(Object.entries(result.value).filter(isSet)) as typeof result.value;
+    const messages = fields.messages && withTidyRoles(fields.messages);
+    if (!messages === (fields.state === undefined)) throw new Error('it needs either "messages" or "state"');
+    if (fields.facts && !messages) throw new Error('"facts" go beside "messages"');
+    const labelled = { ...fields, ...(messages && { messages }) } as LabelledCase;
+    return { ...labelled, expected: expectedOf(questionOf(labelled), fields.expected) };
   } catch (error) {
-    throw refuse((error as Error).message);
+    throw new YeanayError(
+      "invalid_file",
+      `${place}: ${(error as Error).message.replace("Invalid option ", "")}`,
+    );
   }
-  const outcomes = question.kind === "choice" ? outcomesOf(question) : undefined;
-  const expected = outcomes
-    ? (outcomes.find((name) => name === fields.expected) ??
-      outcomes.find((name) => fold(name) === fold(fields.expected)))
-    : BOOLEANS.get(fold(fields.expected));
-  if (expected !== undefined) return { ...fields, expected };
-  throw refuse(
-    outcomes
-      ? '"expected" must be one of "options", or "none of these"'
-      : '"expected" must be true or false where there are no "options"',
-  );
 }
 
-/** Reads JSON Lines, one case to a line, or a JSON array of cases. A bad one throws an error that names its place. */
-export function parseCases(text: string): LabelledCase[] {
-  return parseRecords(text, toCase);
+function withTidyRoles(messages: readonly object[]): object[] {
+  const read = messages.map((message, at) => ({ message, ...readMessage(message, at) }));
+  const isRead = ({ role, hidden, pieces }: (typeof read)[number]): boolean =>
+    !hidden && role !== "system" && (hasText(textIn(pieces())) || pieces().some(isFields));
+  if (!read.map(isRead).includes(true)) throw new Error('"messages" hold no text that a model would read');
+  return read.map(({ message, role }) => ("role" in message ? { ...message, role } : message));
 }
 
-export function parseRecords<T>(text: string, read: (value: unknown, place: string) => T): T[] {
-  if (text.trimStart().startsWith("["))
-    return (parseJson(text, "The file") as unknown[]).map((value, index) => read(value, `Case ${index + 1}`));
-  return text.split(/\r\n?|\n/).flatMap((line, index) => {
-    const place = `Line ${index + 1}`;
-    return line.trim() ? [read(parseJson(line, place), place)] : [];
-  });
-}
-
-function parseJson(text: string, place: string): unknown {
-  try {
-    return JSON.parse(text.trim());
-  } catch (cause) {
-    throw new YeanayError("invalid_file", `${place} is not valid JSON. Write one case to a line, in UTF-8.`, {
-      cause,
-    });
-  }
+function expectedOf(question: Question | MultiChoiceQuestion, given: unknown): LabelledCase["expected"] {
+  const fold = (text: unknown): string => String(text).trim().toLowerCase().normalize();
+  const among = (names: readonly string[], one: unknown, problem: string): string => {
+    const found = names.find((name) => name === one) ?? names.find((name) => fold(name) === fold(one));
+    if (found === undefined) throw new Error(`"expected" must be ${problem}`);
+    return found;
+  };
+  if (question.kind === "yesNo")
+    return BOOLEANS.get(
+      among([...BOOLEANS.keys()], given, 'true or false where there are no "options"'),
+    ) as boolean;
+  if (question.kind === "score") return among(question.levels, given, 'one of "levels"');
+  if (question.kind === "choice")
+    return among(
+      [...outcomesOf(question), ...(question.fallback ? [question.fallback] : [])],
+      given,
+      'one of "options", or "none of these"',
+    );
+  const names = question.options.map(({ name }) => name);
+  return [...new Set((given as unknown[]).map((one) => among(names, one, 'a list of "options"')))];
 }

@@ -4,7 +4,10 @@ import type { BaseClient } from "../client/base-client";
 import { callSafely } from "../client/events";
 import { type CallOptions, callShape } from "../client/options";
 import { type CalibrationProfile, profileSchema } from "../policy/calibration";
-import { toAnswer } from "../policy/to-answer";
+import { type Reading, toAnswer } from "../policy/to-answer";
+import type { Answer } from "../questions/answer";
+import { joinOptions } from "../questions/parts";
+import type { Question } from "../questions/question";
 import { optionError } from "../validation/errors";
 import { functionSchema, parseOptions, wholeNumber } from "../validation/parse";
 import { MAX_DEPTH } from "../window/message";
@@ -35,7 +38,9 @@ export function evaluate(
   const checked = cases.map((value, index) => toCase(value, `Case ${index + 1}`));
   let done = 0;
   const asking = pLimit(concurrency).map(checked, async (labelled): Promise<CaseResult> => {
-    const answer = await client.ask(questionOf(labelled), { ...call, depth, messages: labelled.messages });
+    const { messages, facts, state } = labelled;
+    const subject = messages ? { messages, facts } : { state };
+    const answer = await client.ask(questionOf(labelled), { include: ["tool"], ...call, depth, ...subject });
     callSafely((count) => onProgress?.(count, checked.length), ++done);
     return { case: labelled, answer };
   });
@@ -49,16 +54,17 @@ export function rescore({ results }: Pick<Evaluation, "results">, profile: Calib
     results.map((result) => {
       const { answer } = result;
       if (answer.status === "unanswered") return result;
-      const raw =
-        "probability" in answer
-          ? { probability: answer.rawProbability }
-          : { probabilities: answer.rawProbabilities };
-      const rescored = toAnswer(
-        questionOf(result.case),
-        { ...raw, binary: answer.basis === "binary" },
-        { ...answer, ...rules },
+      const question = questionOf(result.case);
+      const again = (one: Question, raw: Reading): Answer =>
+        toAnswer(one, { ...raw, binary: answer.basis === "binary" }, { ...answer, ...rules });
+      if ("probability" in answer)
+        return { ...result, answer: again(question as Question, { probability: answer.rawProbability }) };
+      const probabilities = "rawProbabilities" in answer ? answer.rawProbabilities : answer.probabilities;
+      if (question.kind !== "multiChoice") return { ...result, answer: again(question, { probabilities }) };
+      const parts = question.options.map(({ name }) =>
+        again({ kind: "yesNo", text: name }, { probability: probabilities[name] }),
       );
-      return { ...result, answer: rescored as CaseResult["answer"] };
+      return { ...result, answer: joinOptions(question, parts) };
     }),
   );
 }

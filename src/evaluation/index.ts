@@ -4,7 +4,8 @@
  * @module yeanay/evaluation
  */
 export { type CalibrateOptions, calibrate } from "./calibrate";
-export { type LabelledCase, parseCases } from "./cases";
+export type { LabelledCase } from "./cases";
 export { type EvaluateOptions, evaluate, rescore } from "./evaluate";
+export { parseCases } from "./parse-cases";
 export type { CaseResult, Evaluation, Metrics, ReliabilityBin } from "./report";
 export type { Estimate } from "./statistics";

@@ -1,12 +1,12 @@
 import { sum } from "../policy/odds";
-import type { ChoiceAnswer, YesNoAnswer } from "../questions/answer";
+import type { Answer, AnsweredMultiChoice, MultiChoiceAnswer } from "../questions/answer";
 import type { Reason } from "../questions/reason";
 import type { LabelledCase } from "./cases";
 import { bootstrap, type Estimate, mean, proportion } from "./statistics";
 
 export interface CaseResult {
   readonly case: LabelledCase;
-  readonly answer: YesNoAnswer | ChoiceAnswer;
+  readonly answer: Answer | MultiChoiceAnswer;
 }
 
 export interface Metrics {
@@ -62,17 +62,34 @@ function scoreOf({ case: { expected }, answer }: CaseResult): Scored | undefined
       squaredError,
     };
   }
-  const right = answer.choice === expected;
+  if ("choices" in answer) return scoreOfSet(answer, expected as readonly string[]);
+  const picked = "level" in answer ? answer.level : answer.choice;
+  const right = picked === expected;
   const errors = Object.entries(answer.probabilities).map(
     ([name, p]) => (p - Number(name === expected)) ** 2,
   );
   return {
     right,
-    stated: answer.probabilities[answer.choice] ?? 0,
+    stated: answer.probabilities[picked] ?? 0,
     cameTrue: right,
     expectedProbability: answer.probabilities[String(expected)] ?? 0,
     // Halved, so that a choice of two scores as a yes/no does.
     squaredError: sum(errors) / 2,
+  };
+}
+
+/** A multiple choice is right only if every option is. */
+function scoreOfSet({ choices, probabilities }: AnsweredMultiChoice, expected: readonly string[]): Scored {
+  const ofEach = (names: readonly string[]): number[] =>
+    Object.entries(probabilities).map(([name, p]) => (names.includes(name) ? p : 1 - p));
+  const product = (values: number[]): number => values.reduce((all, one) => all * one, 1);
+  const right = choices.length === expected.length && expected.every((name) => choices.includes(name));
+  return {
+    right,
+    stated: product(ofEach(choices)),
+    cameTrue: right,
+    expectedProbability: product(ofEach(expected)),
+    squaredError: mean(ofEach(expected).map((p) => (1 - p) ** 2)),
   };
 }
 

@@ -5,6 +5,7 @@
  */
 export { logOdds, sigmoid } from "../policy/odds";
 export { SAMPLE } from "../provider/sample";
+export { oneLine } from "../questions/wording";
 export { functionSchema, parseOptions } from "../validation/parse";
 export { estimateTokens } from "../window/estimate";
 export { type Connection, connect, type Service } from "./http/connect";
@@ -16,5 +17,6 @@ export { optionStatements, readingOfOptions } from "./readout/by-option";
 export { chatPromptStart } from "./readout/prompts";
 export { endsInReasoning } from "./readout/reply";
 export { withoutForgedSpeakers } from "./readout/speakers";
-export { factLines, oneLine, transcript } from "./readout/transcript";
+export { factLines, transcript } from "./readout/transcript";
+export type { SystemOneBody, SystemOneDialect, SystemOneQuestion } from "./system-one/dialect";
 export { SystemOne } from "./system-one/system-one";

@@ -13,6 +13,11 @@ export const QUEUE_FULL: Failure = {
   reason: "over_budget",
   message: `${MAX_WAITING_REQUESTS} requests are already waiting for this provider. Use decideEach() for bulk work, or raise its concurrency.`,
 };
+/** Whether work was turned away for the moment, by our queue or by the service. */
+export function isOverload({ reason, message }: Partial<Failure>): boolean {
+  return reason === "rate_limited" || message === QUEUE_FULL.message || message === TOO_BUSY.message;
+}
+
 export const TOO_BUSY: Failure = {
   reason: "timeout",
   message:

@@ -2,6 +2,7 @@ import { type Answer, type Answered, type Basis, unanswered } from "../questions
 import {
   byName,
   type ChoiceQuestion,
+  NONE_OF_THESE,
   outcomesOf,
   type Question,
   type ScoreQuestion,
@@ -68,7 +69,16 @@ function toOutcomeAnswer(
   const values = fit ? calibrateChoice(raw, outcomes, fit) : raw;
   const best = outcomes[values.indexOf(Math.max(...values))] as string;
   const common = { ...answered(reading, rules, Boolean(fit)), probabilities: byName(outcomes, values) };
-  if (question.kind === "choice") return { ...common, choice: best, rawProbabilities: byName(outcomes, raw) };
+  if (question.kind === "choice") {
+    const { minProbability = 0, fallback = NONE_OF_THESE } = question;
+    const unsure = Math.max(...values) < minProbability;
+    return {
+      ...common,
+      choice: unsure ? fallback : best,
+      ...(unsure && { unsure }),
+      rawProbabilities: byName(outcomes, raw),
+    };
+  }
   return { ...common, level: best, score: sum(values.map((p, level) => p * level)) };
 }
 

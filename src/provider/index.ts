@@ -20,6 +20,7 @@ export type { Candidate, ChatReply, Position } from "../internal/readout/reply";
 export { defineSystemOne, type SystemOneService } from "../internal/system-one/define-system-one";
 export { ProviderError, type ProviderErrorOptions } from "../policy/provider-error";
 export type { Reading } from "../policy/to-answer";
+export { fullStatement } from "../questions/wording";
 export { type ChatState, type DataState, type State, stateToJson } from "../window/state";
 export type {
   DecisionProvider,

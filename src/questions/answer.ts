@@ -1,4 +1,4 @@
-import type { ChoiceQuestion, Question, QuestionInput, ScoreQuestion } from "./question";
+import type { ChoiceQuestion, MultiChoiceQuestion, Question, QuestionInput, ScoreQuestion } from "./question";
 import type { Failure } from "./reason";
 
 /**
@@ -35,11 +35,23 @@ export interface AnsweredYesNo extends Answered {
   readonly threshold: number;
 }
 
-export interface AnsweredChoice<Outcome extends string = string> extends Answered {
-  readonly choice: Outcome;
+export interface AnsweredChoice<Outcome extends string = string, Fallback extends string = never>
+  extends Answered {
+  readonly choice: Outcome | Fallback;
+  /** Set if the likeliest option was below `minProbability`, and so is not the choice. */
+  readonly unsure?: true;
   readonly probabilities: Readonly<Record<Outcome, number>>;
   /** The probabilities before calibration. */
   readonly rawProbabilities: Readonly<Record<Outcome, number>>;
+}
+
+export interface AnsweredMultiChoice<Name extends string = string> extends Answered {
+  /** Each option that passed, likeliest first. */
+  readonly choices: Name[];
+  /** Each on its own, so they need not sum to 1. */
+  readonly probabilities: Readonly<Record<Name, number>>;
+  readonly rawProbabilities: Readonly<Record<Name, number>>;
+  readonly threshold: number;
 }
 
 export interface AnsweredScore<Level extends string = string> extends Answered {
@@ -50,7 +62,7 @@ export interface AnsweredScore<Level extends string = string> extends Answered {
   readonly probabilities: Readonly<Record<Level, number>>;
 }
 
-export interface Unanswered extends Failure {
+export interface Unanswered<Fallback extends string = never> extends Failure {
   readonly status: "unanswered";
   /** The question's `fallback`. */
   readonly yes: boolean;
@@ -62,28 +74,51 @@ export interface Unanswered extends Failure {
   readonly basis?: undefined;
   readonly probability?: undefined;
   readonly threshold?: undefined;
-  readonly choice?: undefined;
+  /** A choice's `fallback`. */
+  readonly choice?: Fallback | undefined;
   readonly score?: undefined;
   readonly level?: undefined;
   readonly probabilities?: undefined;
 }
 
 export type YesNoAnswer = AnsweredYesNo | Unanswered;
-export type ChoiceAnswer<Outcome extends string = string> = AnsweredChoice<Outcome> | Unanswered;
+export type ChoiceAnswer<Outcome extends string = string, Fallback extends string = never> =
+  AnsweredChoice<Outcome, Fallback> | Unanswered<Fallback>;
+/** It is unanswered if any option is. `choices` then has those that did pass, and the `fallback` for the rest. */
+export type MultiChoiceAnswer<Name extends string = string> =
+  AnsweredMultiChoice<Name> | (Unanswered & { readonly choices: Name[] });
 export type ScoreAnswer<Level extends string = string> = AnsweredScore<Level> | Unanswered;
-export type Answer = YesNoAnswer | ChoiceAnswer | ScoreAnswer;
+export type Answer = YesNoAnswer | ChoiceAnswer<string, string> | ScoreAnswer;
 
 /** The type of answer that a question gets. */
 export type AnswerTo<Q extends QuestionInput> =
-  Q extends ChoiceQuestion<infer Outcome>
-    ? ChoiceAnswer<Outcome>
-    : Q extends ScoreQuestion<infer Level>
-      ? ScoreAnswer<Level>
-      : YesNoAnswer;
+  Q extends ChoiceQuestion<infer Outcome, infer Fallback>
+    ? ChoiceAnswer<Outcome, Fallback>
+    : Q extends MultiChoiceQuestion<infer Name>
+      ? MultiChoiceAnswer<Name>
+      : Q extends ScoreQuestion<infer Level>
+        ? ScoreAnswer<Level>
+        : YesNoAnswer;
 
-export function unanswered(question: Question, { reason, message }: Failure, provider?: string): Unanswered {
+/** Questions by name, as `decide()` takes them. */
+export type Questions = Readonly<Record<string, QuestionInput>>;
+export type AnswersTo<Qs extends Questions> = { -readonly [Key in keyof Qs]: AnswerTo<Qs[Key]> };
+
+export function unanswered(
+  question: Question,
+  { reason, message }: Failure,
+  provider?: string,
+): Unanswered<string> {
   const yes = question.kind === "yesNo" && question.fallback === true;
-  return { status: "unanswered", yes, reason, message, ...(provider !== undefined && { provider }) };
+  const choice = question.kind === "choice" ? question.fallback : undefined;
+  return {
+    status: "unanswered",
+    yes,
+    ...(choice !== undefined && { choice }),
+    reason,
+    message,
+    ...(provider !== undefined && { provider }),
+  };
 }
 
 export function isAnsweredYesNo(answer: Answer): answer is AnsweredYesNo {

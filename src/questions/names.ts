@@ -20,8 +20,25 @@ export function fillNames(text: string, names: Names): string {
 export function withNames(question: Question, names: Names): Question {
   const fill = (text: string): string => fillNames(text, names);
   const text = fill(question.text);
-  if (question.kind === "yesNo") return { ...question, text };
-  if (question.kind === "score") return { ...question, text, levels: question.levels.map(fill) };
+  if (question.kind === "yesNo") {
+    const { criteria, partOf } = question;
+    const filled = criteria && Object.entries(criteria).map(([side, one]) => [side, one && fill(one)]);
+    return {
+      ...question,
+      text,
+      ...(filled && { criteria: Object.fromEntries(filled) }),
+      ...(partOf && { partOf: { subject: fill(partOf.subject), option: fill(partOf.option) } }),
+    };
+  }
+  if (question.kind === "score") {
+    const { levels, descriptions } = question;
+    return {
+      ...question,
+      text,
+      levels: levels.map(fill),
+      ...(descriptions && { descriptions: descriptions.map(fill) }),
+    };
+  }
   const options = question.options.map(({ name, description }) => ({
     name: fill(name),
     ...(description && { description: fill(description) }),

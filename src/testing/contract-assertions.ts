@@ -4,9 +4,9 @@ export function ensure(condition: unknown, broken: string): asserts condition {
   if (!condition) throw new Error(`The provider breaks the contract: ${broken}`);
 }
 
-export function answered<A extends Answer>(answer: A): Exclude<A, Unanswered> {
+export function answered<A extends Answer>(answer: A): Exclude<A, Unanswered<string>> {
   ensure(answer.status === "answered", `a question went unanswered (${answer.reason}). ${answer.message}`);
-  return answer as Exclude<A, Unanswered>;
+  return answer as Exclude<A, Unanswered<string>>;
 }
 
 export function ensureSame(a: Answer, b: Answer, tolerance: number, when: string): void {

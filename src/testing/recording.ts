@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
 import { digest } from "../hashing/digest";
 import { profileSchema } from "../policy/calibration";
-import type { Question } from "../questions/question";
+import { type ChoiceOption, optionsOf, type Question } from "../questions/question";
 import { REASONS } from "../questions/reason";
+import { fullStatement } from "../questions/wording";
 import { optionError } from "../validation/errors";
 import { parseOptions, probabilitySchema, versionSchema } from "../validation/parse";
 import { type State, stateToJson } from "../window/state";
@@ -68,8 +69,12 @@ export function windowKey(state: State): string {
 /** Covers what the model reads. Thresholds and fallbacks are left out, so changing one needs no new recording. */
 export function answerKey(window: string, question: Question): string {
   const { kind, text } = question;
-  if (kind === "yesNo") return keyOf([window, kind, text]);
+  if (kind === "yesNo") return keyOf([window, kind, fullStatement(question)]);
   const outcomes =
-    kind === "score" ? question.levels : question.options.map(({ name, description }) => [name, description]);
+    kind === "score"
+      ? optionsOf(question).map(levelKey)
+      : question.options.map(({ name, description }) => [name, description]);
   return keyOf([window, kind, text, outcomes]);
 }
+
+const levelKey = ({ name, description }: ChoiceOption): unknown => (description ? [name, description] : name);

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { Reading } from "../policy/to-answer";
 import type { ProviderResult } from "../provider/contract";
 import { outcomesOf, type Question } from "../questions/question";
 import { REASONS, type Reason } from "../questions/reason";
@@ -7,13 +8,14 @@ import type { State } from "../window/state";
 
 /**
  * One answer. A boolean or a probability answers a statement, a name picks an option or a level, `probabilities`
- * spreads over them, and `reason` leaves the question unanswered.
+ * spreads over them, `choices` picks those of a `multiChoice()`, and `reason` leaves the question unanswered.
  */
 export type ScriptedAnswer =
   | boolean
   | number
   | string
   | { readonly probabilities: Readonly<Record<string, number>> }
+  | { readonly choices: readonly string[] }
   | { readonly reason: Reason; readonly message?: string };
 
 type Answering = (
@@ -27,7 +29,8 @@ export type ScriptedReply = ScriptedAnswer | readonly ScriptedAnswer[] | Answeri
 /** A question's whole text with its names filled in, a pattern to find in that, or a predicate. */
 export type QuestionMatcher = string | RegExp | ((question: Question, state: State) => boolean);
 
-const ANSWERS = "expected a boolean, a probability, an option's name, { probabilities } or { reason }";
+const ANSWERS =
+  "expected a boolean, a probability, an option's name, { choices }, { probabilities } or { reason }";
 
 export const answerSchema: z.ZodMiniType<ScriptedAnswer> = z.union(
   [
@@ -35,6 +38,7 @@ export const answerSchema: z.ZodMiniType<ScriptedAnswer> = z.union(
     probabilitySchema,
     z.string(),
     z.strictObject({ probabilities: z.record(z.string(), z.number().check(z.gte(0))) }),
+    z.strictObject({ choices: z.array(z.string()) }),
     z.strictObject({ reason: z.enum(REASONS), message: z.optional(z.string()) }),
   ],
   ANSWERS,
@@ -53,7 +57,13 @@ const collapse = (text: string): string => text.trim().replace(/\s+/g, " ");
 
 export function matches(matcher: QuestionMatcher, question: Question, state: State): boolean {
   if (typeof matcher === "function") return matcher(question, state);
-  if (typeof matcher === "string") return collapse(matcher) === collapse(question.text);
+  if (typeof matcher === "string") {
+    const subject = question.kind === "yesNo" ? question.partOf?.subject : undefined;
+    return (
+      collapse(matcher) === collapse(question.text) ||
+      collapse(matcher) === collapse(subject ?? question.text)
+    );
+  }
   // Unlike `test`, this keeps no position between calls of a global pattern.
   return question.text.search(matcher) >= 0;
 }
@@ -61,7 +71,14 @@ export function matches(matcher: QuestionMatcher, question: Question, state: Sta
 export function toAnswering(reply: ScriptedReply): Answering {
   if (typeof reply === "function") return reply;
   const queue = [reply].flat();
-  return () => (queue.length > 1 ? queue.shift() : queue[0]);
+  /** Each option of a `multiChoice()` goes through the sequence on its own. */
+  const asked = new Map<string | undefined, number>();
+  return (question) => {
+    const option = question.kind === "yesNo" ? question.partOf?.option : undefined;
+    const count = asked.get(option) ?? 0;
+    asked.set(option, count + 1);
+    return queue[Math.min(count, queue.length - 1)];
+  };
 }
 
 /** Throws if the answer does not fit the question. */
@@ -75,12 +92,20 @@ export function toResult(answer: ScriptedAnswer, question: Question): ProviderRe
   const isYesNo = typeof answer === "boolean" || typeof answer === "number";
   if (question.kind === "yesNo") {
     if (isYesNo) return { probability: Number(answer) };
+    if (question.partOf) return { probability: probabilityOf(question.partOf.option, answer) };
     throw misfit("a boolean or a probability");
   }
   const outcomes = outcomesOf(question);
-  if (!isYesNo) {
-    const probabilities = typeof answer === "string" ? { [answer]: 1 } : answer.probabilities;
-    if (Object.keys(probabilities).every((name) => outcomes.includes(name))) return { probabilities };
-  }
+  const probabilities = typeof answer === "string" ? { [answer]: 1 } : (answer as Reading).probabilities;
+  if (probabilities && Object.keys(probabilities).every((name) => outcomes.includes(name)))
+    return { probabilities };
   throw misfit(`one of ${JSON.stringify(outcomes)}`);
+}
+
+function probabilityOf(
+  option: string,
+  answer: Exclude<ScriptedAnswer, boolean | number | { reason: Reason }>,
+): number {
+  if (typeof answer === "string") return Number(answer === option);
+  return "choices" in answer ? Number(answer.choices.includes(option)) : (answer.probabilities[option] ?? 0);
 }

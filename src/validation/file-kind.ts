@@ -27,7 +27,7 @@ const DECLARED = new Map<unknown, FileKind>([
 
 /** For a file that declares no kind: fields, of which one gives it away. The first match wins. */
 const TELLING: [FileKind, string[]][] = [
-  ["cases", ["expected"]],
+  ["cases", ["expected", "statement"]],
   ["card", ["first_mes", "mes_example", "personality", "character_book"]],
   ["preset", ["prompts", "prompt_order"]],
   ["lorebook", ["entries"]],

@@ -18,7 +18,7 @@ import { median } from "./median";
 
 const { messages } = readChat(readFileSync(process.argv[2] ?? "examples/demo/chat.jsonl"));
 const words = [...new Set(messages.flatMap(({ content }) => `${content}`.match(/\p{L}{5,}/gu) ?? []))];
-const client = new DecisionClient({ provider: scriptedProvider({}, { fallback: 0.9 }) });
+const client = new DecisionClient({ provider: scriptedProvider({}, { otherwise: 0.9 }) });
 const times = <T>(count: number, make: (at: number) => T): T[] =>
   Array.from({ length: count }, (_, at) => make(at));
 const prose = (at: number): string =>

@@ -24,8 +24,10 @@ const ALLOWED: Record<string, string[]> = {
   "decision-client": BELOW_FEATURES,
   index: ENTRY,
   testing: [...ENTRY, "internal"],
-  integrations: ENTRY,
-  cli: [...ENTRY, "index", "evaluation", "features", ".."],
+  foreign: ENTRY,
+  integrations: [...ENTRY, "foreign"],
+  server: [...ENTRY, "foreign"],
+  cli: [...ENTRY, "index", "evaluation", "features", "server", ".."],
 };
 
 /** Every import in a folder's sources, as [file, specifier]. */

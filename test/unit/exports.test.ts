@@ -4,8 +4,9 @@ import { expect, test } from "vitest";
 /** Every name here but those of `yeanay/internal` is a promise to users. */
 const EXPORTS = {
   yeanay:
-    "DecisionClient NONE_OF_THESE YeanayError buildWindow chain choice compile escapeTemplate lint score yesNo",
-  "yeanay/provider": "ChatReader ProviderError defineProvider defineSystemOne readByOption stateToJson",
+    "DecisionClient NONE_OF_THESE YeanayError buildWindow chain choice compile escapeTemplate lint multiChoice score yesNo",
+  "yeanay/provider":
+    "ChatReader ProviderError defineProvider defineSystemOne fullStatement readByOption stateToJson",
   "yeanay/internal":
     "SAMPLE SystemOne Warmer chatPromptStart connect endsInReasoning estimateTokens factLines field findOllamaModel functionSchema logOdds oneLine optionStatements parseOptions readingOfOptions sigmoid transcript withoutForgedSpeakers",
   "yeanay/features":
@@ -13,6 +14,11 @@ const EXPORTS = {
   "yeanay/evaluation": "calibrate evaluate parseCases rescore",
   "yeanay/testing": "providerContract recordProvider replayProvider scriptedProvider",
   "yeanay/ai-sdk": "decisionMiddleware decisionModel",
+  "yeanay/langchain": "decisionModel",
+  "yeanay/tanstack": "evaluateAdapter",
+  "yeanay/server": "createHandler",
+  "@yeanay/openai": "openai",
+  "@yeanay/gemini": "gemini",
   "@yeanay/builtin": "builtin installModel listModels planInstall removeModel",
   "@yeanay/builtin/web": "builtin modelInfo removeModel",
   "@yeanay/openai-compatible": "openaiCompatible",

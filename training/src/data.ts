@@ -1,7 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { readWith } from "../../src/cli/read-text";
-import { parseRecords, toCase } from "../../src/evaluation/cases";
+import { toCase } from "../../src/evaluation/cases";
+import { parseRecords } from "../../src/evaluation/parse-cases";
 import { check } from "../../src/validation/parse";
 import { estimateStateTokens } from "../../src/window/estimate";
 import { chatSchema } from "./chat";

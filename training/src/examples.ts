@@ -1,6 +1,7 @@
 import { buildWindow, choice, type Message, type Question, score, yesNo } from "yeanay";
 import type { LabelledCase } from "yeanay/evaluation";
 import type { State } from "yeanay/provider";
+import { stateOf } from "../../src/client/options";
 import { questionOf } from "../../src/evaluation/cases";
 import {
   LATEST_STARTS_SCENE,
@@ -42,7 +43,17 @@ function requireAmong(labels: readonly string[], allowed: readonly string[]): vo
 }
 
 export function exampleOfCase(labelled: LabelledCase): Example {
-  return { state: chatState(labelled.messages), question: questionOf(labelled), expected: labelled.expected };
+  const [question, { messages, facts, state, expected }] = [questionOf(labelled), labelled];
+  if (question.kind === "multiChoice" || typeof expected === "object")
+    throw new Error("Training takes a multiple choice as one yes/no case for each option.");
+  return {
+    state:
+      messages && !facts
+        ? chatState(messages)
+        : stateOf({ messages, facts, state, depth: 200, include: ["tool"] }),
+    question,
+    expected,
+  };
 }
 
 /** Everything that a chat labels. Features' questions get the words and facts that the features send. */

@@ -3,7 +3,10 @@
  *
  * @module @yeanay/openrouter
  */
+
+import { parseOptions } from "yeanay/internal";
 import { type ApiKey, type DecisionProvider, defineSystemOne, type RemoteOptions } from "yeanay/provider";
+import * as z from "zod/mini";
 import { isJev, listedContext, traitsOf } from "./models";
 
 export interface OpenrouterOptions extends RemoteOptions {
@@ -16,8 +19,16 @@ export interface OpenrouterOptions extends RemoteOptions {
   baseUrl?: string | URL;
   /** A decision model's name; for a chat model, use `openaiCompatible`. Default: `~typesafe/jev-latest`. */
   model?: string;
+  /** "deny" uses only hosts that do not store or train on what they are sent. Default: your account's setting. */
+  dataCollection?: "allow" | "deny";
+  /** Uses only hosts that retain nothing. With none for the model, questions are unanswered, as `blocked`. Default: your account's setting. */
+  zeroDataRetention?: boolean;
 }
 
+const policySchema = z.looseObject({
+  dataCollection: z.optional(z.enum(["allow", "deny"])),
+  zeroDataRetention: z.optional(z.boolean()),
+});
 const DEFAULT_MODEL = "~typesafe/jev-latest";
 
 function rootPath(path: string): string {
@@ -31,6 +42,9 @@ function endpointPath(path: string, model = ""): string {
 
 /** Asks a decision model on OpenRouter, all of a call's questions in one request. */
 export function openrouter(options: OpenrouterOptions = {}): DecisionProvider {
+  const { dataCollection, zeroDataRetention, ...rest } = parseOptions(policySchema, options);
+  const provider = { data_collection: dataCollection, zdr: zeroDataRetention };
+  const hasPolicy = dataCollection !== undefined || zeroDataRetention !== undefined;
   const model = `${options?.model ?? ""}`.trim() || DEFAULT_MODEL;
   return defineSystemOne(
     {
@@ -41,9 +55,10 @@ export function openrouter(options: OpenrouterOptions = {}): DecisionProvider {
       keyVariables: () => ["OPENROUTER_API_KEY"],
       endpointPath,
       endpointAdvice: "For a chat model, use openaiCompatible() instead. Otherwise check baseUrl.",
+      ...(hasPolicy && { dialect: { toRequest: (body) => ({ ...body, provider }) } }),
       ...traitsOf(model),
       ...(!isJev(model) && { lookUpContext: listedContext }),
     },
-    options,
+    rest,
   );
 }

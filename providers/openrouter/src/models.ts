@@ -10,7 +10,7 @@ const OTHER: Traits = { limits: { tokens: 32_000, questions: 64, options: 20 }, 
 
 /** OpenRouter states none of this. It is what third parties measured in October 2026. */
 const MEASURED: readonly (readonly [name: RegExp, traits: Traits])[] = [
-  [JEV, { limits: { tokens: 32_000 }, settings: HOSTED }],
+  [JEV, { limits: { tokens: 32_000, criteria: true }, settings: HOSTED }],
   // It silently keeps the first 2,048 tokens, which would lose the newest message.
   [/^cloudflare\/clef/, { limits: { questions: 64 }, settings: { ...HOSTED, tokenBudget: 1_400 } }],
   [

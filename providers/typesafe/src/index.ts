@@ -28,7 +28,7 @@ export function typesafe(options: TypesafeOptions = {}): DecisionProvider {
       baseUrlVariables: ["TYPESAFE_BASE_URL", "TYPESAFE_AI_BASE_URL"],
       modelVariables: ["TYPESAFE_DEFAULT_MODEL"],
       // The service takes 64,000 real tokens; ours are estimated.
-      limits: { tokens: 56_000 },
+      limits: { tokens: 56_000, criteria: true },
       settings: { tokenBudget: 30_000, concurrency: 32 },
       usdPerInputToken: 0.042 / 1e6,
     },

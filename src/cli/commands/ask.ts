@@ -1,7 +1,7 @@
 import { Option } from "@commander-js/extra-typings";
-import type { Answer } from "../../questions/answer";
-import { choice, score, yesNo } from "../../questions/builders";
-import type { Question } from "../../questions/question";
+import type { Answer, MultiChoiceAnswer } from "../../questions/answer";
+import { choice, multiChoice, score, yesNo } from "../../questions/builders";
+import type { QuestionInput } from "../../questions/question";
 import { chatCommand, chatOf } from "../chat-flags";
 import { type Parent, toList, usageError } from "../flags";
 import { answerCells, paragraphs, remedies, spread, table } from "../format";
@@ -17,6 +17,7 @@ export function askCommand(parent: Parent, terminal: Terminal): void {
       new Option("--state <file>", "any text to ask about, in place of a chat").conflicts(["chat", "text"]),
     )
     .option("-o, --option <name>", "an option of a choice; repeatable", toList)
+    .option("--multiple", "with --option: give every option that fits, not the best")
     .addOption(
       new Option("-l, --level <name>", "a level of a score, lowest first; give 2 to 10")
         .argParser(toList)
@@ -41,12 +42,16 @@ export function askCommand(parent: Parent, terminal: Terminal): void {
     });
 }
 
-function toQuestion(text: string, { option, level }: { option?: string[]; level?: string[] }): Question {
+function toQuestion(
+  text: string,
+  { option, level, multiple }: { option?: string[]; level?: string[]; multiple?: true },
+): QuestionInput {
+  if (multiple) return multiChoice(text, option ?? []);
   if (option) return choice(text, option);
   return level ? score(text, level) : yesNo(text);
 }
 
-function outcome(statements: readonly string[], answers: readonly Answer[]): Outcome {
+function outcome(statements: readonly string[], answers: readonly (Answer | MultiChoiceAnswer)[]): Outcome {
   const results = answers.map((answer, index) => ({ statement: statements[index] ?? "", ...answer }));
   const rows = results.map((result) => {
     const odds = spread(result);

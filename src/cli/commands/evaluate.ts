@@ -73,7 +73,7 @@ function summary({
 
 function casesCommand(parent: Parent, name: string): Command<[string[]], CaseFlags> {
   return providerCommand(parent, name)
-    .argument("<cases...>", "files of labelled cases, as JSON Lines or a JSON array")
+    .argument("<cases...>", "files of labelled cases, as JSON Lines, a JSON array or CSV")
     .option("--depth <1-200>", "how many of a case's newest messages are read (default: all)", toNumber)
     .option("--concurrency <1-64>", "how many cases are asked at once (default: 1)", toNumber);
 }

@@ -9,7 +9,7 @@ import { expectKind, openExport, readEach } from "./export-file";
 export interface ImportedConnection {
   readonly name: string;
   /** Which package to use: `@yeanay/` and this. */
-  readonly provider: "typesafe" | "openrouter" | "systemone" | "openai-compatible";
+  readonly provider: "typesafe" | "openrouter" | "systemone" | "openai-compatible" | "gemini";
   /** For that package's factory. Show `baseUrl` to the user before you add a key, which is sent there. */
   readonly options: {
     readonly baseUrl?: string;
@@ -29,18 +29,23 @@ const PROVIDERS = new Map<string, ImportedConnection["provider"]>([
   ["typesafe", "typesafe"],
   ["openrouter", "openrouter"],
   ["custom", "systemone"],
+  ["nanogpt", "systemone"],
+  ["google", "gemini"],
   ["openai_compatible", "openai-compatible"],
 ]);
 
+const NANOGPT = {
+  baseUrl: "https://nano-gpt.com/api/v1/decisions",
+  model: "typesafe/jev-latest",
+  tokenBudget: 30_000,
+  timeLimitMs: 4_000,
+};
 const UNKNOWN_SOURCE = `expected one of ${[...PROVIDERS.keys()].join(", ")}`;
 
 const fieldsSchema = /* @__PURE__ */ z.lazy(() =>
   z.object({
     name: lenient.name,
-    decisionSource: lenient.andThen(
-      lenient.oneOf(PROVIDERS, UNKNOWN_SOURCE),
-      z.enum([...PROVIDERS.values()], UNKNOWN_SOURCE),
-    ),
+    decisionSource: lenient.andThen(lenient.lowerCase, z.enum([...PROVIDERS.keys()], UNKNOWN_SOURCE)),
     baseUrl: lenient.name,
     model: lenient.name,
     maxStateTokens: lenient.wholeNumber(1, MAX_TOKEN_BUDGET),
@@ -51,20 +56,28 @@ const fieldsSchema = /* @__PURE__ */ z.lazy(() =>
 const connectionSchema = /* @__PURE__ */ z.lazy(() =>
   z.pipe(
     fieldsSchema,
-    z.transform(({ name, decisionSource: provider, model, ...fields }, { issues }): ImportedConnection => {
-      // A file must not be able to send the user's OpenRouter key elsewhere.
-      const baseUrl = provider === "openrouter" ? undefined : fields.baseUrl;
-      const isHosted = provider === "openrouter" || provider === "typesafe";
+    z.transform(({ name, decisionSource: source, ...given }, { issues }): ImportedConnection => {
+      const provider = PROVIDERS.get(source) as ImportedConnection["provider"];
+      const own = source === "nanogpt" ? NANOGPT : undefined;
+      const {
+        model = own?.model,
+        maxStateTokens = own?.tokenBudget,
+        decisionTimeoutMs = own?.timeLimitMs,
+      } = given;
+      // A file must not be able to send the user's key for a named service elsewhere.
+      const baseUrl =
+        provider === "openrouter" || provider === "gemini" ? undefined : (own?.baseUrl ?? given.baseUrl);
+      const isHosted = provider !== "systemone" && provider !== "openai-compatible";
       const message = (baseUrl || !isHosted) && addressProblem(baseUrl ?? "");
       if (message) issues.push({ code: "custom", path: ["baseUrl"], message, input: undefined });
       const options = Object.entries({
         baseUrl,
         model,
-        tokenBudget: fields.maxStateTokens,
-        timeLimitMs: fields.decisionTimeoutMs,
+        tokenBudget: maxStateTokens,
+        timeLimitMs: decisionTimeoutMs,
       });
       return {
-        name: name ?? provider,
+        name: name ?? (own ? source : provider),
         provider,
         options: Object.fromEntries(options.filter(([, value]) => value !== undefined)),
       };

@@ -3,6 +3,7 @@
  *
  * @module yeanay/ai-sdk
  */
-export { type DecisionModelOptions, decisionModel } from "./decision-model";
+export type { DecisionModelOptions } from "../../foreign/decide-foreign";
+export { decisionModel } from "./decision-model";
 export { type DecisionMiddleware, type DecisionMiddlewareOptions, decisionMiddleware } from "./middleware";
 export type { DecisionModel } from "./specification";

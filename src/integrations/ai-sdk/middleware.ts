@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
 import { callSafely } from "../../client/events";
 import type { DecisionClient } from "../../decision-client";
+import { clientSchema } from "../../foreign/client-schema";
 import { type TurnOptions, turnSchema } from "../../turn/options";
 import type { Turn } from "../../turn/turn";
 import { functionSchema, parseOptions } from "../../validation/parse";
 import type { Message } from "../../window/message";
-import { clientSchema } from "./client-schema";
 
 export interface DecisionMiddlewareOptions extends Omit<TurnOptions, "messages" | "signal"> {
   /** Called with each rendered turn, as to save its snapshot. It is not awaited, and errors are ignored. */

@@ -1,31 +1,15 @@
 // What we use of `@ai-sdk/provider` 4, spelt out so that our declarations compile in a host without it.
+import type { ForeignAnswer, ForeignQuestion } from "../../foreign/translate";
 
 export type SdkStatePart =
   | { readonly type: "text"; readonly text: string }
   | { readonly type: "json"; readonly value: unknown }
   | { readonly type: "file" };
 
-/** Instructions and descriptions are text, JSON or null. */
-export type SdkQuestion = { readonly instructions?: unknown } & (
-  | {
-      readonly type: "boolean";
-      readonly criteria?: { readonly true?: unknown; readonly false?: unknown } | null;
-    }
-  | { readonly type: "choice"; readonly criteria: Readonly<Record<string, unknown>> }
-  | { readonly type: "score"; readonly criteria: readonly unknown[] }
-  | { readonly type: "box" }
-);
-
-export type SdkAnswer =
-  | { type: "boolean"; probability: number }
-  | { type: "choice"; choice: string; probabilities?: Record<string, number> }
-  | { type: "score"; score: number; probabilities?: Record<string, number> }
-  | { type: "refusal" };
-
 export interface SdkCall {
   /** A list of {@link SdkStatePart}, or what the caller passed in its place. */
   readonly state: unknown;
-  readonly questions: Readonly<Record<string, SdkQuestion>>;
+  readonly questions: Readonly<Record<string, ForeignQuestion>>;
   readonly abortSignal?: AbortSignal;
   readonly headers?: unknown;
   readonly reasoning?: unknown;
@@ -33,7 +17,7 @@ export interface SdkCall {
 }
 
 export interface SdkResult {
-  answers: Record<string, SdkAnswer>;
+  answers: Record<string, ForeignAnswer>;
   warnings: ({ type: "unsupported"; feature: string } | { type: "other"; message: string })[];
   usage?: { inputTokens: number | undefined; outputTokens: number | undefined };
   response?: { modelId: string };

@@ -17,7 +17,11 @@ export interface Service {
   readonly modelVariables?: readonly string[];
   keyVariables?(url: URL): readonly string[];
   /** The endpoint's path, from that of `baseUrl` without its trailing slash. */
-  endpointPath(path: string, model: string | undefined): string;
+  endpointPath(path: string, model: string | undefined, hostname: string): string;
+  /** The model's name, where the endpoint's path settles it. */
+  modelAt?(path: string): string | undefined;
+  /** The header that takes the bare key. Default: `Authorization`, as a bearer token. */
+  readonly keyHeader?: string;
   /** The path that the server's other routes hang from. Default: that of `baseUrl`, less `/v1` and the endpoint. */
   rootPath?(path: string): string;
   /** What to do when the server turns out to be of another kind. */
@@ -43,8 +47,9 @@ export function connect(service: Service, options: RemoteOptions): Connection {
     parseOptions(remoteSchema, options);
   const endpoint = baseAddress(service, baseUrl, allowLocalNetwork);
   const path = endpoint.pathname.replace(/\/+$/, "");
-  const name = model || fromEnvironment(service.modelVariables) || service.defaultModel;
-  endpoint.pathname = service.endpointPath(path, name);
+  const wanted = model || fromEnvironment(service.modelVariables) || service.defaultModel;
+  endpoint.pathname = service.endpointPath(path, wanted, endpoint.hostname);
+  const name = service.modelAt?.(endpoint.pathname) ?? wanted;
 
   const lends =
     borrowKeyFrom && parseAddress(borrowKeyFrom.baseUrl, "borrowKeyFrom.baseUrl").origin === endpoint.origin;
@@ -52,7 +57,12 @@ export function connect(service: Service, options: RemoteOptions): Connection {
   const key =
     nonBlank(apiKey) ?? nonBlank(lends ? borrowKeyFrom.apiKey : undefined) ?? fromEnvironment(variables);
   const keyAdvice = adviseOnKey(variables?.[0], lends === false && !key);
-  const credentials = new Credentials(headers, key, service.hostedAt && `There is no key. ${keyAdvice}`);
+  const credentials = new Credentials(
+    headers,
+    key,
+    service.hostedAt && `There is no key. ${keyAdvice}`,
+    service.keyHeader,
+  );
 
   const { endpointAdvice } = service;
   const zone = zoneOf(endpoint);

@@ -7,10 +7,17 @@ import type { ApiKey, RemoteOptions } from "./options";
 export class Credentials {
   readonly #headers: Record<string, string>;
   readonly #key: ApiKey | undefined;
+  readonly #keyHeader: string | undefined;
   readonly #whenMissing: string | undefined;
 
   /** `whenMissing` is the message for a server that cannot be asked without a key. */
-  constructor(headers: RemoteOptions["headers"], key: ApiKey | undefined, whenMissing?: string) {
+  constructor(
+    headers: RemoteOptions["headers"],
+    key: ApiKey | undefined,
+    whenMissing?: string,
+    keyHeader?: string,
+  ) {
+    this.#keyHeader = keyHeader;
     this.#headers = parseHeaders(headers);
     this.#key = key;
     this.#whenMissing = whenMissing;
@@ -24,7 +31,7 @@ export class Credentials {
   }
 
   async headers(): Promise<Record<string, string>> {
-    if (this.#headers.authorization) return this.#headers;
+    if (this.#headers.authorization || this.#headers[this.#keyHeader ?? ""]) return this.#headers;
     const given = typeof this.#key === "function" ? await linkedKey(this.#key) : this.#key;
     const key = given?.trim().replace(/^Bearer\s+/i, "");
     if (!key) {
@@ -37,7 +44,10 @@ export class Credentials {
         "The key holds a line break or a character that no key has. Copy it into apiKey again.",
       );
     }
-    return { ...this.#headers, authorization: `Bearer ${key}` };
+    return {
+      ...this.#headers,
+      ...(this.#keyHeader ? { [this.#keyHeader]: key } : { authorization: `Bearer ${key}` }),
+    };
   }
 }
 

@@ -20,7 +20,8 @@ const UNKNOWN_MODEL =
   /model_not_found|(?:unknown|invalid|unrecognized|no such|valid|no) models?\b|no endpoints found|\bmodel\b.{0,120}(?:not (?:found|exist|loaded|available)|is required|field required|must be one of)|missing.{0,20}\bmodel\b/i;
 const WRONG_KIND =
   /decisions? (?:model|endpoint|api)|(?:not |un)support.{0,40}(?:decision|system ?one|chat|generate)|(?:decision|system ?one).{0,40}(?:not support|requires? a)|not a chat model/i;
-const NO_CREDIT = /billing_error|insufficient[_ ](?:quota|credit|balance|funds)|key limit exceeded/i;
+const NO_CREDIT =
+  /billing_error|insufficient[_ ](?:quota|credit|balance|funds)|key limit exceeded|daily free allocation/i;
 const BAD_KEY = /authentication_error|invalid_api_key|api key not valid|(?:invalid|incorrect) api key/i;
 const DATA_POLICY = /data policy|data retention|\bzdr\b/i;
 const BLOCKED = /^\s*(?:<|$)|origin|moderation|flagged|guardrail|country|error code: 1\d{3}/i;

@@ -65,7 +65,7 @@ function parseJson(text: string): unknown {
 }
 
 // Not `input`, where a validation error repeats the request: the chat must not decide what an error means.
-const ERROR_FIELDS = "param loc error_type code type error message msg detail metadata raw".split(" ");
+const ERROR_FIELDS = "param loc error_type code type error errors message msg detail metadata raw".split(" ");
 
 function words(value: unknown, depth: number): string {
   if (typeof value === "string") return value;

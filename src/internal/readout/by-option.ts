@@ -2,15 +2,17 @@ import { softmax } from "../../policy/odds";
 import type { Reading } from "../../policy/to-answer";
 import {
   byName,
-  type ChoiceOption,
   type ChoiceQuestion,
   NONE_OF_THESE,
+  optionsOf,
   outcomesOf,
   type ScoreQuestion,
 } from "../../questions/question";
-import { optionStatement } from "./prompts";
+import { optionStatement } from "../../questions/wording";
 
-/** Asks a choice or a score as one statement for each option, against even odds for "none of these". */
+const FEW_OPTIONS = 8;
+
+/** Asks a choice or a score as one statement for each option. "None of these" wins if none is likely. */
 export async function readByOption(
   question: ChoiceQuestion | ScoreQuestion,
   logOddsOf: (statement: string) => Promise<number>,
@@ -34,10 +36,8 @@ export function readingOfOptions(
 ): Reading {
   const options = optionsOf(question);
   let next = 0;
-  const each = options.map(({ name }) => (name === NONE_OF_THESE ? 0 : (logOdds[next++] as number)));
+  // Each further option is a further chance of a stray yes, so beyond a few they share the odds of those few.
+  const none = Math.log(Math.max(1, logOdds.length / FEW_OPTIONS));
+  const each = options.map(({ name }) => (name === NONE_OF_THESE ? none : (logOdds[next++] as number)));
   return { probabilities: byName(outcomesOf(question), softmax(each)) };
-}
-
-export function optionsOf(question: ChoiceQuestion | ScoreQuestion): readonly ChoiceOption[] {
-  return question.kind === "choice" ? question.options : question.levels.map((name) => ({ name }));
 }

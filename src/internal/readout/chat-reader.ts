@@ -4,9 +4,10 @@ import { logOdds } from "../../policy/odds";
 import { ProviderError } from "../../policy/provider-error";
 import type { Reading } from "../../policy/to-answer";
 import { type ProviderRequest, type ProviderSettings, THINKING_TIME_LIMIT_MS } from "../../provider/contract";
-import { byName, outcomesOf, type Question } from "../../questions/question";
+import { byName, optionsOf, outcomesOf, type Question } from "../../questions/question";
+import { fullStatement } from "../../questions/wording";
 import { parseOptions } from "../../validation/parse";
-import { optionsOf, readByOption } from "./by-option";
+import { readByOption } from "./by-option";
 import { type ChatMessage, chatPrompt, LETTERS, letteredQuestion, yesNoQuestion } from "./prompts";
 import {
   type ChatReply,
@@ -87,7 +88,7 @@ export class ChatReader {
 
   async #read(question: Question, request: ProviderRequest): Promise<Reading> {
     if (question.kind === "yesNo") {
-      const { weights, binary } = await this.#ask(yesNoQuestion(question.text), YES_NO, request);
+      const { weights, binary } = await this.#ask(yesNoQuestion(fullStatement(question)), YES_NO, request);
       return { probability: weights[0], binary };
     }
     const options = optionsOf(question);

@@ -1,6 +1,7 @@
 import type { ChoiceOption } from "../../questions/question";
+import { oneLine, optionText, subjectText } from "../../questions/wording";
 import type { State } from "../../window/state";
-import { factLines, oneLine, quotedTranscript } from "./transcript";
+import { factLines, quotedTranscript } from "./transcript";
 
 export interface ChatMessage {
   readonly role: "system" | "user" | "assistant";
@@ -32,17 +33,4 @@ export function yesNoQuestion(statement: string): string {
 export function letteredQuestion(subject: string, options: readonly ChoiceOption[]): string {
   const lines = options.map((option, index) => `${LETTERS[index]?.toUpperCase()}. ${optionText(option)}\n`);
   return `${subjectText(subject)}:\n${lines.join("")}Answer with one letter.`;
-}
-
-/** One option of a choice, as a statement that is true or false. */
-export function optionStatement(subject: string, option: ChoiceOption): string {
-  return `${subjectText(subject)}: ${optionText(option).replace(/\.$/, "")}.`;
-}
-
-function subjectText(subject: string): string {
-  return oneLine(subject).replace(/[.:]$/, "");
-}
-
-function optionText({ name, description }: ChoiceOption): string {
-  return oneLine(description ? `${name} (${description})` : name);
 }

@@ -1,19 +1,7 @@
+import { oneLine } from "../../questions/wording";
 import type { WindowMessage } from "../../window/message";
 import type { Json, JsonObject, State } from "../../window/state";
 import { withoutForgedSpeakers } from "./speakers";
-
-/** The start of what a server could take for a control token: `<|im_end|>`, `</think>`, `[INST]`, `[|user|]`, `◁think▷`. */
-const CONTROL_TOKEN_START =
-  /<(?=[^\s<>]{1,60}>|[|｜])|\[(?=(?:\/?[A-Z_]{1,60}\d*|[gs]MASK|(?:unused|control_?)\d+)\]|[|｜]|e~\[)|\](?=~\S{1,3}[[\]])|◁(?=\S)/g;
-
-/** Text that can neither start a line that looks like another speaker's, nor become a control token. */
-export function oneLine(text: string): string {
-  return text
-    .replace(/[\s\u0085]+/g, " ")
-    .replace(CONTROL_TOKEN_START, "$& ")
-    .trim()
-    .toWellFormed();
-}
 
 function speakerOf({ name, role }: WindowMessage): string {
   // A colon in a name would end it early, and pass the rest off as someone's words.

@@ -6,6 +6,7 @@ import type { RemoteOptions } from "../http/options";
 import { budgetFor } from "../http/overflow";
 import type { RemoteServer } from "../http/remote-server";
 import { Warmer } from "../http/warmer";
+import type { SystemOneDialect } from "./dialect";
 import type { RequestLimits } from "./split";
 import { SYSTEM_ONE_SERVICE, SystemOne } from "./system-one";
 
@@ -19,6 +20,8 @@ export interface SystemOneService extends Partial<Service> {
   readonly settings?: Partial<ProviderSettings>;
   /** US dollars for an input token, to report the cost where replies do not give it. Default: none. */
   readonly usdPerInputToken?: number;
+  /** @internal */
+  readonly dialect?: SystemOneDialect;
   /** @internal Finds the model's context, before the first long window is sent. */
   lookUpContext?(server: RemoteServer, model: string, signal: AbortSignal): Promise<number | undefined>;
 }
@@ -33,7 +36,7 @@ const OPEN_JEV_THRESHOLD = 0.1;
 export function defineSystemOne(service: SystemOneService, options: RemoteOptions): DecisionProvider {
   const connection = connect({ ...SYSTEM_ONE_SERVICE, ...service }, options);
   const { server, model, fingerprint, settings, rest, checkKey } = connection;
-  const protocol = new SystemOne({ server, model, limits: service.limits });
+  const protocol = new SystemOne({ server, model, limits: service.limits, dialect: service.dialect });
   const warmer = settings.billed ? undefined : new Warmer(connection, (signal) => protocol.warmUp(signal));
   const tokenBudget = (): number =>
     Math.min(

@@ -13,6 +13,8 @@ export interface RequestLimits {
   readonly options?: number;
   /** Where it is known, the most options or levels that this server takes. Beyond it, each is asked as a statement. */
   readonly mostOptions?: number;
+  /** Whether a yes/no question may have criteria. Else they are added to its statement. */
+  readonly criteria?: boolean;
   /** Whether the state must be text. */
   readonly textState?: boolean;
 }

@@ -12,12 +12,20 @@ import { connect, type Service } from "../http/connect";
 import type { RemoteServer, RequestContext } from "../http/remote-server";
 import { field } from "../http/reply";
 import { optionStatements, readingOfOptions } from "../readout/by-option";
+import type { SystemOneDialect } from "./dialect";
 import { SilentCutGuard } from "./silent-cut";
 import { PORTABLE_LIMITS, type RequestLimits, splitToFit } from "./split";
 import { readAnswer, wireQuestion, wireState } from "./wire";
 
 export const SYSTEM_ONE_SERVICE: Service = {
-  endpointPath: (path) => (path.endsWith("/systemone") ? path : `${rootPath(path)}/v1/systemone`),
+  endpointPath(path, model, hostname) {
+    if (/\/(?:systemone|decisions)$|\/ai\/run\/@/.test(path)) return path;
+    if (hostname === "api.cloudflare.com")
+      return `${path.replace(/\/ai(?:\/run)?$/, "")}/ai/run/@cf/cloudflare/${model?.split("/").at(-1) ?? "clef"}`;
+    return `${rootPath(path) || (hostname === "nano-gpt.com" ? "/api" : "")}/v1/systemone`;
+  },
+  // Workers AI wants the last part of its path again in the body.
+  modelAt: (path) => /\/ai\/run\/@.*\/([^/]+)$/.exec(path)?.[1],
   endpointAdvice:
     "If it runs an ordinary chat model, use openaiCompatible() instead. Otherwise check baseUrl, and that its version and model support System One.",
 };
@@ -28,6 +36,7 @@ export interface SystemOneSetup {
   readonly model?: string;
   /** Default: what every self-hosted server takes. */
   readonly limits?: RequestLimits;
+  readonly dialect?: SystemOneDialect;
   /** What a statement is sent as. Default: the bare statement. */
   readonly instructions?: (statement: string) => Json;
 }
@@ -69,24 +78,27 @@ export class SystemOne {
   }
 
   async #ask(questions: readonly Question[], asking: Asking): Promise<(ProviderResult | undefined)[]> {
-    const { server: given, model, instructions } = this.#setup;
+    const { server: given, model, instructions, dialect } = this.#setup;
     const server =
       typeof given === "function" ? connect(SYSTEM_ONE_SERVICE, { baseUrl: given() }).server : given;
-    const entries = questions.map((question, index) => [`q${index}`, wireQuestion(question, instructions)]);
-    const reply = await server.post(
-      {
-        model,
-        state: wireState(asking.state, this.#limits.textState),
-        questions: Object.fromEntries(entries),
-      },
-      asking,
-    );
+    const entries = questions.map((question, index) => [
+      `q${index}`,
+      wireQuestion(question, instructions, this.#limits.criteria),
+    ]);
+    const request = {
+      model,
+      state: wireState(asking.state, this.#limits.textState),
+      questions: Object.fromEntries(entries),
+    };
+    const reply = await server.post(dialect?.toRequest?.(request) ?? request, asking);
     if (reply.status >= 300) throw server.refusal(reply, asking.stateTokens);
-    const answers = field(reply.body, "answers");
+    // Workers AI wraps its replies.
+    const body = dialect?.fromReply?.(reply.body) ?? field(reply.body, "result") ?? reply.body;
+    const answers = field(body, "answers");
     if (typeof answers !== "object" || !answers)
       throw server.unreadable(Boolean(field(reply.body, "choices")));
-    asking.addUsage?.(usageOf(field(reply.body, "usage")));
-    const name = field(reply.body, "model");
+    asking.addUsage?.(usageOf(field(body, "usage")));
+    const name = field(body, "model");
     this.answeredBy = typeof name === "string" && name ? name : undefined;
     if (this.answeredBy) asking.reportModel?.(this.answeredBy);
     const cut = await this.#cutGuard.suspect(server, reply.body, asking);
@@ -156,7 +168,7 @@ function usageOf(usage: unknown): Usage {
     return typeof value === "number" && value >= 0 ? value : undefined;
   };
   return {
-    inputTokens: amount("input_tokens"),
+    inputTokens: amount("input_tokens") ?? amount("total_input_tokens"),
     outputTokens: amount("output_tokens"),
     costUsd: amount("cost"),
   };

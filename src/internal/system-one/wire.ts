@@ -1,10 +1,18 @@
 import { sum } from "../../policy/odds";
 import type { Reading } from "../../policy/to-answer";
 import type { ProviderResult } from "../../provider/contract";
-import { byName, type ChoiceQuestion, type Question, type ScoreQuestion } from "../../questions/question";
+import {
+  byName,
+  type ChoiceQuestion,
+  optionsOf,
+  type Question,
+  type ScoreQuestion,
+} from "../../questions/question";
 import type { Failure } from "../../questions/reason";
+import { fullStatement, optionText } from "../../questions/wording";
 import { type Json, type State, stateToJson } from "../../window/state";
 import { field } from "../http/reply";
+import type { SystemOneQuestion } from "./dialect";
 
 /** Servers round each probability to two decimals. */
 const ROUNDING = 0.005 + 1e-9;
@@ -26,12 +34,26 @@ export function wireState(state: State, asText = false): unknown {
   return typeof json !== "object" ? String(json) : asText ? JSON.stringify(json) : json;
 }
 
-/** Uses only what every known server takes: no criteria on a yes/no question, and plain descriptions. */
-export function wireQuestion(question: Question, instruct = (text: string): Json => text): Json {
-  const instructions = instruct(question.text.toWellFormed());
-  if (question.kind === "yesNo") return { type: "noul", instructions };
-  if (question.kind === "score")
-    return { type: "score", instructions, criteria: question.levels.map((level) => level.toWellFormed()) };
+/** Unless `takesCriteria`, it uses only what every known server takes: no criteria on a yes/no question. */
+export function wireQuestion(
+  question: Question,
+  instruct = (text: string): Json => text,
+  takesCriteria = false,
+): SystemOneQuestion {
+  const isFolded = question.kind === "yesNo" && !takesCriteria;
+  const instructions = instruct((isFolded ? fullStatement(question) : question.text).toWellFormed());
+  if (question.kind === "yesNo") {
+    const sides = Object.entries((takesCriteria && question.criteria) || {}).flatMap(([side, text]) =>
+      text ? [[side, text.toWellFormed()]] : [],
+    );
+    return { type: "noul", instructions, ...(sides.length > 0 && { criteria: Object.fromEntries(sides) }) };
+  }
+  if (question.kind === "score") {
+    const levels = optionsOf(question).map((level) =>
+      (level.description ? optionText(level) : level.name).toWellFormed(),
+    );
+    return { type: "score", instructions, criteria: levels };
+  }
   const criteria = question.options.map(({ name, description }) => [
     name.toWellFormed(),
     description?.toWellFormed() ?? null,

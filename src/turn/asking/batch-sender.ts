@@ -1,4 +1,4 @@
-import { type Call, type Dispatcher, NO_PROVIDER } from "../../client/dispatcher";
+import { type Call, type Dispatcher, NO_PROVIDER, newCallId } from "../../client/dispatcher";
 import type { Phase } from "../../policy/deferring";
 import { type Answer, unanswered, withThreshold } from "../../questions/answer";
 import type { Question } from "../../questions/question";
@@ -114,7 +114,17 @@ export class BatchSender {
     if (cache.usesStore) await this.#store.load([...queued, ...expected], left / 2, signal);
     const open = queued.filter((lookup) => !this.#store.found(lookup));
     const questions = open.map(({ question }) => question);
-    const call = { state, questions, phase, signal, chatId, onRequest, turn: this, ...clock };
+    const call = {
+      id: newCallId(),
+      state,
+      questions,
+      phase,
+      signal,
+      chatId,
+      onRequest,
+      turn: this,
+      ...clock,
+    };
     const answers = await dispatcher.ask(call);
     if (clock.deadlineMs === undefined)
       this.#waitedMs = Math.max(this.#waitedMs, performance.now() - clock.startedAt);

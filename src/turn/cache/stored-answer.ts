@@ -4,7 +4,7 @@ import type { Answer, Unanswered } from "../../questions/answer";
 import { byName, outcomesOf, type Question } from "../../questions/question";
 import { probabilitySchema } from "../../validation/parse";
 
-export type RealAnswer = Exclude<Answer, Unanswered>;
+export type RealAnswer = Exclude<Answer, Unanswered<string>>;
 
 const MAX_STORED_LENGTH = 20_000;
 

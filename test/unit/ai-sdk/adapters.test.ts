@@ -2,7 +2,8 @@ import { describe, expect, test, vi } from "vitest";
 import { DecisionClient } from "yeanay";
 import { decisionMiddleware, decisionModel } from "yeanay/ai-sdk";
 import { type ScriptedReply, scriptedProvider } from "yeanay/testing";
-import type { SdkQuestion, SdkStatePart } from "../../../src/integrations/ai-sdk/specification";
+import type { ForeignQuestion } from "../../../src/foreign/translate";
+import type { SdkStatePart } from "../../../src/integrations/ai-sdk/specification";
 
 function setUp(otherwise: ScriptedReply) {
   const provider = scriptedProvider({}, { otherwise });
@@ -11,7 +12,7 @@ function setUp(otherwise: ScriptedReply) {
 
 describe("decisionModel", () => {
   async function decide(
-    question: SdkQuestion,
+    question: ForeignQuestion,
     reply: ScriptedReply,
     state: unknown = [{ type: "text", text: "Hi." }],
   ) {

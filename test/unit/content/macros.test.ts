@@ -72,6 +72,8 @@ it("a macro that reaches the prompt is reported, and variables are read back", a
     ["unknown_macro"],
   ]);
   expect(
-    lint('{{roll:6}}{{#if decision:"It rains." pictures:1}}{{else}}{{/if}}').map(({ code }) => code),
+    lint('{{roll:6}}{{#if decision:"It rains in the latest message." pictures:1}}{{else}}{{/if}}').map(
+      ({ code }) => code,
+    ),
   ).toEqual(["unknown_macro", "media_not_sent"]);
 });

@@ -91,7 +91,9 @@ describe("gateAgents", () => {
     { activationQuestion: "x".repeat(501) },
     { activationKeywords: Array(101).fill("x") },
     { phase: "later" as never },
-  ])("names an invalid setting, case %#", (agent) => {
-    expect(() => gateAgents(turnOf(null), [{}, agent])).toThrow(`agents[1].${Object.keys(agent)[0]}`);
+  ])("names an invalid setting, case %#", async (agent) => {
+    expect(() => gateAgents(turnOf(null), [agent])).toThrow(`agents[0].${Object.keys(agent)[0]}`);
+    const { outcomes } = await gateAgents(turnOf(null), [{}, agent]);
+    expect(outcomes[1]?.problem).toContain(`agents[1].${Object.keys(agent)[0]}`);
   });
 });

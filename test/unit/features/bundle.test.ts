@@ -43,6 +43,6 @@ it.each(Object.entries(MARKS))("a browser bundle of %s holds no other feature", 
   const code = outputFiles[0]?.text ?? "";
   const own = name === "readCard" ? [MARKS.readLorebook, mark] : [mark];
   expect(Object.values(MARKS).filter((other) => code.includes(other))).toEqual(own);
-  expect(/IHDR|invalid zip data/.test(code)).toBe(name === "readCard");
+  expect(/IHDR missing|invalid zip data/.test(code)).toBe(name === "readCard");
   expect(code.includes("RE2JS")).toBe(name === "scanLorebook");
 });

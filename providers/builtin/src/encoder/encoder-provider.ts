@@ -1,9 +1,10 @@
 import type { Question } from "yeanay";
-import { readingOfOptions, sigmoid } from "yeanay/internal";
+import { readingOfOptions } from "yeanay/internal";
 import type { ProviderDefinition, ProviderRequest, ProviderResult } from "yeanay/provider";
 import type { Caller } from "../calls/caller";
 import { asProviderError, KeptRunning } from "../calls/kept-running";
 import { untimedJob } from "../calls/messages";
+import { probabilityOfStatement } from "../claim";
 import { tokenBudgetOf } from "../context-size";
 import { loadedModel } from "../install/loaded-model";
 import type { ModelLoader } from "../install/model-loader";
@@ -67,6 +68,6 @@ export function encoderProvider(loader: EncoderLoader, contextSize: number): Omi
 function resultOf(question: Question, logOdds: readonly (number | null)[]): ProviderResult {
   if (!logOdds.every((odds) => odds !== null)) return TOO_LONG;
   return question.kind === "yesNo"
-    ? { probability: sigmoid(logOdds[0] as number) }
+    ? { probability: probabilityOfStatement(logOdds) }
     : readingOfOptions(question, logOdds);
 }

@@ -1,5 +1,6 @@
-import { factLines, oneLine, sigmoid, transcript } from "yeanay/internal";
-import { type ProviderRequest, type Reading, readByOption, type State } from "yeanay/provider";
+import { factLines, oneLine, optionStatements, readingOfOptions, transcript } from "yeanay/internal";
+import type { ProviderRequest, Reading, State } from "yeanay/provider";
+import { claimsOfStatement, probabilityOfStatement } from "../../claim";
 import type { Engine, Piece } from "../engine/engine";
 import { nextToken, type Readout } from "./readout";
 
@@ -42,10 +43,12 @@ export function claimReadout(engine: Engine): Readout {
   async function answer(request: ProviderRequest): Promise<Reading[]> {
     const readings: Reading[] = [];
     for (const question of request.questions) {
+      const odds: number[] = [];
+      const isStatement = question.kind === "yesNo";
+      for (const claim of isStatement ? claimsOfStatement(question) : optionStatements(question))
+        odds.push(await logOddsOf(claim, request));
       readings.push(
-        question.kind === "yesNo"
-          ? { probability: sigmoid(await logOddsOf(question.text, request)) }
-          : await readByOption(question, (statement) => logOddsOf(statement, request)),
+        isStatement ? { probability: probabilityOfStatement(odds) } : readingOfOptions(question, odds),
       );
     }
     return readings;

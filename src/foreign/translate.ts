@@ -1,43 +1,57 @@
-import type {
-  Answer,
-  AnsweredChoice,
-  AnsweredScore,
-  AnsweredYesNo,
-  Unanswered,
-} from "../../questions/answer";
-import { choice, score, yesNo } from "../../questions/builders";
-import { NONE_OF_THESE, type Question } from "../../questions/question";
-import { optionError } from "../../validation/errors";
-import type { SdkAnswer, SdkQuestion } from "./specification";
+import type { Answer, AnsweredChoice, AnsweredScore, AnsweredYesNo, Unanswered } from "../questions/answer";
+import { choice, score, yesNo } from "../questions/builders";
+import { NONE_OF_THESE, type Question } from "../questions/question";
+import { optionError } from "../validation/errors";
 
-/** One of the AI SDK's questions: either settled unasked, or one of ours with the way back. */
+/** A question of System One, or of the AI SDK, which calls a noul a boolean. Its texts may be any JSON. */
+export type ForeignQuestion = { readonly instructions?: unknown } & (
+  | {
+      readonly type: "boolean" | "noul";
+      readonly criteria?: { readonly true?: unknown; readonly false?: unknown } | null;
+    }
+  | { readonly type: "choice"; readonly criteria: Readonly<Record<string, unknown>> }
+  | { readonly type: "score"; readonly criteria: readonly unknown[] }
+  | { readonly type: "box" }
+);
+
+/** A model that gave only a word has no `probabilities`. A score's are by the level's index. */
+export type ForeignAnswer =
+  | { type: "boolean"; probability: number }
+  | { type: "choice"; choice: string; probabilities?: Record<string, number> }
+  | { type: "score"; score: number; probabilities?: Record<string, number> }
+  | { type: "refusal" };
+
+/** Another protocol's question: either settled unasked, or one of ours with the way back. */
 export type Translation =
-  | { readonly question?: undefined; readonly settled: SdkAnswer }
-  | { readonly question: Question; back(answer: Exclude<Answer, Unanswered>): SdkAnswer };
+  | { readonly question?: undefined; readonly settled: ForeignAnswer }
+  | { readonly question: Question; back(answer: Exclude<Answer, Unanswered<string>>): ForeignAnswer };
 
 function toText(input: unknown): string {
   return typeof input === "string" ? input.trim() : input === null ? "" : (JSON.stringify(input) ?? "");
 }
 
 /** A question that our builders refuse throws an error under its id. */
-export function translate(question: SdkQuestion, id: string): Translation {
+export function translate(question: ForeignQuestion, id: string): Translation {
   const text = toText(question.instructions);
   try {
     if (question.type === "choice") return fromChoice(text, question.criteria);
     if (question.type === "score") return fromScore(text, question.criteria.map(toText));
-    if (question.type === "boolean")
+    if (question.type === "boolean" || question.type === "noul")
       return fromBoolean(text, toText(question.criteria?.true), toText(question.criteria?.false));
   } catch (error) {
     throw optionError(`questions.${id}`, (error as Error).message.replace(/^Invalid option "\w+": /, ""));
   }
-  throw optionError(`questions.${id}`, "expected a boolean, choice or score question");
+  throw optionError(`questions.${id}`, "expected a yes/no, choice or score question. Pictures are not read");
 }
 
 function fromBoolean(text: string, ifTrue: string, ifFalse: string): Translation {
   const inverted = !text && !ifTrue;
-  const notes = [text && ifTrue && `True if: ${ifTrue}`, !inverted && ifFalse && `False if: ${ifFalse}`];
+  const criteria = {
+    ...(text && ifTrue && { true: ifTrue }),
+    ...(!inverted && ifFalse && { false: ifFalse }),
+  };
   return {
-    question: yesNo([text || ifTrue || ifFalse, ...notes].filter(Boolean).join("\n")),
+    question: yesNo(text || ifTrue || ifFalse, Object.keys(criteria).length > 0 ? { criteria } : {}),
     back: ({ probability }: AnsweredYesNo) => ({
       type: "boolean",
       probability: inverted ? 1 - probability : probability,
@@ -47,9 +61,6 @@ function fromBoolean(text: string, ifTrue: string, ifFalse: string): Translation
 
 function fromChoice(text: string, criteria: Readonly<Record<string, unknown>>): Translation {
   const names = Object.keys(criteria);
-  const [only] = names;
-  if (only !== undefined && names.length === 1)
-    return { settled: { type: "choice", choice: only, probabilities: { [only]: 1 } } };
   const options = Object.fromEntries(names.map((name) => [name, toText(criteria[name])]));
   // The builder gives the caller's own "None of these" our spelling.
   const ours = (name: string): string => (name.trim().toLowerCase() === NONE_OF_THESE ? NONE_OF_THESE : name);

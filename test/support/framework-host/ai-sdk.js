@@ -1,18 +1,22 @@
 // @ts-check
-// A host of the real AI SDK. test/integration/ai-sdk.test.ts type-checks and runs it where `ai` is installed.
+// A host of the real AI SDK. test/integration/frameworks.test.ts type-checks and runs it where `ai` is installed.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
   experimental_decide as decide,
   Experimental_DecisionRefusalError,
+  generateText,
   simulateReadableStream,
+  stepCountIs,
   streamText,
+  tool,
   wrapLanguageModel,
 } from "ai";
 import { MockLanguageModelV4 } from "ai/test";
 import { DecisionClient } from "yeanay";
 import { decisionMiddleware, decisionModel } from "yeanay/ai-sdk";
 import { scriptedProvider } from "yeanay/testing";
+import { z } from "zod";
 import { reply } from "./support-agent/agent.js";
 
 /** @param {import("yeanay/testing").ScriptedProvider} provider */
@@ -130,5 +134,38 @@ test("the support agent runs a tool loop with gated tools and one prompt", async
     model.doGenerateCalls[0]?.tools?.map(({ name }) => name),
     ["searchHelp", "lookUpOrder", "requestRefund"],
   );
-  assert.equal(provider.calls.length, 2);
+  assert.equal(provider.calls.length, 3);
+});
+
+test("with eachStep, the prompt follows a tool's result", async () => {
+  const provider = scriptedProvider(
+    {},
+    { otherwise: (_, state) => JSON.stringify(state).includes("out of stock") },
+  );
+  const step = (/** @type {any} */ part, /** @type {"stop" | "tool-calls"} */ unified) => ({
+    content: [part],
+    finishReason: { unified, raw: unified },
+    usage,
+    warnings: [],
+  });
+  const model = new MockLanguageModelV4({
+    doGenerate: [
+      step({ type: "tool-call", toolCallId: "1", toolName: "stock", input: "{}" }, "tool-calls"),
+      step({ type: "text", text: "Sorry." }, "stop"),
+    ],
+  });
+  await generateText({
+    model: wrapLanguageModel({
+      model,
+      middleware: decisionMiddleware(clientOf(provider), { eachStep: true }),
+    }),
+    instructions: '{{#if decision:"It is sold out."}}Apologise.{{else}}Sell.{{/if}}',
+    prompt: "One kettle, please.",
+    tools: { stock: tool({ inputSchema: z.object({}), execute: async () => "out of stock" }) },
+    stopWhen: stepCountIs(3),
+  });
+  assert.deepEqual(
+    model.doGenerateCalls.map(({ prompt }) => prompt[0]?.content),
+    ["Sell.", "Apologise."],
+  );
 });

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { isObject } from "../../validation/is-object";
+import { isObject } from "../validation/is-object";
 
 // By shape, since each CommonJS entry holds its own copy of the class.
 export const clientSchema = z.custom(
