@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { defineConfig } from "tsup";
 import { web, workers } from "./providers/builtin/tsup.workers";
 import { commonJs, shared } from "./scripts/bundling";
@@ -10,6 +10,7 @@ const providerFolder = (name: string): string => `providers/${name}/src`;
 // The providers are entries here too, because npm cannot install a workspace from a git URL.
 const portable = {
   index: "src/index.ts",
+  ask: "src/ask.ts",
   ...entries(
     (name) => `src/${name}`,
     ["provider", "internal", "features", "evaluation", "testing", "server"],
@@ -24,9 +25,25 @@ const portable = {
     "systemone",
   ]),
 };
-const builtin = entries(providerFolder, ["builtin"]);
+/**
+ * A tarball for a registry leaves the built-in model to `@yeanay/builtin`, so that its weights are shipped once.
+ * An install from a git URL runs this under another command, and gets all of it.
+ */
+const isForRegistry = ["pack", "publish"].includes(process.env.npm_command ?? "");
+const builtin = isForRegistry ? {} : entries(providerFolder, ["builtin"]);
+
+function forwardToBuiltin(): void {
+  mkdirSync("dist/browser", { recursive: true });
+  for (const file of ["builtin.js", "builtin.d.ts", "builtin.d.cts"])
+    writeFileSync(`dist/${file}`, 'export * from "@yeanay/builtin";\n');
+  for (const file of ["web.js", "web.d.ts"])
+    writeFileSync(`dist/browser/${file}`, 'export * from "@yeanay/builtin/web";\n');
+  writeFileSync("dist/builtin.cjs", 'module.exports = require("@yeanay/builtin");\n');
+}
 
 rmSync("dist", { recursive: true, force: true });
+if (isForRegistry) forwardToBuiltin();
+else cpSync("providers/builtin/assets", "dist/assets", { recursive: true });
 
 export default defineConfig([
   { ...shared, entry: portable, format: "esm" },
@@ -40,8 +57,10 @@ export default defineConfig([
     },
   },
   { ...commonJs, entry: { ...portable, ...builtin } },
-  { ...shared, ...workers("dist/workers") },
-  ...web("providers/builtin/browser").map((build) => ({ ...shared, ...build })),
+  ...(isForRegistry ? [] : [workers("dist/workers"), ...web("dist/browser")]).map((build) => ({
+    ...shared,
+    ...build,
+  })),
   {
     entry: { ...portable, ...builtin },
     format: ["esm", "cjs"],

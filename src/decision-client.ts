@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { BaseClient } from "./client/base-client";
-import { type BaseClientOptions, withDefaults } from "./client/options";
+import { AskingClient } from "./client/asking-client";
+import { type AskingClientOptions, withDefaults } from "./client/options";
 import { AnswerCache, type CacheOptions, type CacheStore } from "./turn/cache/answer-cache";
 import { TemplateCache } from "./turn/cache/template-cache";
 import { parseTurnOptions, type TurnDefaults, type TurnOptions, turnDefaultsShape } from "./turn/options";
@@ -10,7 +10,7 @@ import { TurnMessages } from "./turn/turn-messages";
 import { TurnPhase } from "./turn/turn-phase";
 import { parseOptions } from "./validation/parse";
 
-export interface ClientOptions extends BaseClientOptions, TurnDefaults {
+export interface ClientOptions extends AskingClientOptions, TurnDefaults {
   /**
    * Keeps a turn's answers, so that the same question about the same messages is not asked twice. Takes
    * settings, a store to share between servers, or `false` for no cache. A store that fails is a miss.
@@ -23,7 +23,7 @@ export interface ClientOptions extends BaseClientOptions, TurnDefaults {
 const ownSchema = z.object(turnDefaultsShape);
 
 /** Asks a decision model about a conversation. Without a provider, every question gets its fallback. */
-export class DecisionClient extends BaseClient {
+export class DecisionClient extends AskingClient {
   readonly #turnDefaults: TurnDefaults;
   readonly #services: TurnServices;
 

@@ -3,7 +3,7 @@
  *
  * @module yeanay
  */
-export type { ProviderInfo } from "./client/base-client";
+export type { ProviderInfo } from "./client/asking-client";
 export { type ChainOptions, chain, type Provider, type ProviderChain } from "./client/chain";
 export type { DecidedItem, DecideEachOptions } from "./client/decide-each";
 export type { Availability } from "./client/dispatcher";

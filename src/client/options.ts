@@ -79,7 +79,7 @@ export interface PrepareOptions extends MessageSelection, ProviderChoice, Pick<C
   questions?: Readonly<Record<string, QuestionInput>>;
 }
 
-export interface BaseClientOptions extends CallDefaults {
+export interface AskingClientOptions extends CallDefaults {
   /**
    * The model to ask, such as `builtin()` or `typesafe()`. The client registers it and disposes of it.
    * Default: none, so every question is unanswered, as `no_provider`, and gets its fallback.
@@ -116,7 +116,7 @@ export const callShape = {
   onRequest: z.optional(functionSchema<NonNullable<CallOptions["onRequest"]>>()),
 };
 
-export const baseClientSchema = z.strictObject({
+export const askingClientSchema = z.strictObject({
   ...defaultsShape,
   provider: z.nullish(providerSchema),
   tracer: z.optional(

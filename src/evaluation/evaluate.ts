@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import * as z from "zod/mini";
-import type { BaseClient } from "../client/base-client";
+import type { AskingClient } from "../client/asking-client";
 import { callSafely } from "../client/events";
 import { type CallOptions, callShape } from "../client/options";
 import { type CalibrationProfile, profileSchema } from "../policy/calibration";
@@ -29,7 +29,7 @@ const evaluateOptions = z.strictObject({
 
 /** Asks every case and reports how the provider did. The model reads all of a case's messages, unless `depth` is given. */
 export function evaluate(
-  client: Pick<BaseClient, "ask">,
+  client: Pick<AskingClient, "ask">,
   cases: readonly LabelledCase[],
   options: EvaluateOptions = {},
 ): Promise<Evaluation> {

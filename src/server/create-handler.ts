@@ -2,7 +2,7 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import * as z from "zod/mini";
-import type { ProviderInfo } from "../client/base-client";
+import type { ProviderInfo } from "../client/asking-client";
 import type { CallDefaults, ProviderChoice } from "../client/options";
 import type { DecisionClient } from "../decision-client";
 import { foreignDecider } from "../foreign/decide-foreign";

@@ -23,6 +23,7 @@ const ALLOWED: Record<string, string[]> = {
   evaluation: [...BELOW_CLIENT, "client"],
   "decision-client": BELOW_FEATURES,
   index: ENTRY,
+  ask: [...BELOW_CLIENT, "client"],
   testing: [...ENTRY, "internal"],
   foreign: ENTRY,
   integrations: [...ENTRY, "foreign"],

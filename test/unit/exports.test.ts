@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 const EXPORTS = {
   yeanay:
     "DecisionClient NONE_OF_THESE YeanayError buildWindow chain choice compile escapeTemplate lint multiChoice score yesNo",
+  "yeanay/ask": "AskingClient NONE_OF_THESE YeanayError chain choice multiChoice score yesNo",
   "yeanay/provider":
     "ChatReader ProviderError defineProvider defineSystemOne fullStatement readByOption stateToJson",
   "yeanay/internal":

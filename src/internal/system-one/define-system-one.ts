@@ -20,7 +20,7 @@ export interface SystemOneService extends Partial<Service> {
   readonly settings?: Partial<ProviderSettings>;
   /** US dollars for an input token, to report the cost where replies do not give it. Default: none. */
   readonly usdPerInputToken?: number;
-  /** @internal */
+  /** For yeanay's own packages. It may change in any release. */
   readonly dialect?: SystemOneDialect;
   /** @internal Finds the model's context, before the first long window is sent. */
   lookUpContext?(server: RemoteServer, model: string, signal: AbortSignal): Promise<number | undefined>;

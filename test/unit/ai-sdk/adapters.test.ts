@@ -23,13 +23,17 @@ describe("decisionModel", () => {
   const statement = { type: "boolean", instructions: "A." } as const;
 
   test.each([
-    [{ instructions: "A.", criteria: { true: "T", false: null } }, "A.\nTrue if: T", 0.75],
-    [{ criteria: { true: "T", false: "F" } }, "T\nFalse if: F", 0.75],
-    [{ instructions: null, criteria: { false: "F" } }, "F", 0.25],
-    [{ instructions: { task: "A" } }, '{"task":"A"}', 0.75],
-  ])("words a boolean from %j", async (question, text, probability) => {
+    [
+      { instructions: "A.", criteria: { true: "T", false: null } },
+      { text: "A.", criteria: { true: "T" } },
+      0.75,
+    ],
+    [{ criteria: { true: "T", false: "F" } }, { text: "T", criteria: { false: "F" } }, 0.75],
+    [{ instructions: null, criteria: { false: "F" } }, { text: "F" }, 0.25],
+    [{ instructions: { task: "A" } }, { text: '{"task":"A"}' }, 0.75],
+  ])("words a boolean from %j", async (question, asked, probability) => {
     expect(await decide({ type: "boolean", ...question }, 0.75)).toMatchObject({
-      asked: { text },
+      asked,
       answer: { probability },
     });
   });

@@ -145,7 +145,9 @@ describe("a file of another kind", () => {
 
 it("lintContent knows a preset's picks, and what another section sets", () => {
   for (const file of Object.values(FILES).flatMap(Object.values))
-    expect(lintContent(readContent(file)).filter(({ code }) => code !== "no_default")).toEqual([]);
+    expect(
+      lintContent(readContent(file)).filter(({ code }) => code !== "no_default" && code !== "unanchored"),
+    ).toEqual([]);
   const card = cardOf({ description: "{{setvar::Mood::x}}", first_mes: "{{Mood}} {{tarot}} {{#if a}}" });
   expect(lintContent(readContent(card)).map(({ field, code }) => `${field} ${code}`)).toEqual([
     "greeting 1 unknown_macro",

@@ -179,7 +179,7 @@ test.each([
   ["id", () => client.register(echoProvider())],
   ["depth", () => new DecisionClient({ depth: 0 })],
   ["options", () => choice("A", ["x", "x"])],
-  ["options", () => choice("A", ["x"], { allowNone: false })],
+  ["options", () => choice("A", [])],
   ["levels", () => score("A", ["low"])],
   ["timeLimitMs", () => defineProvider({ id: "p", answer: () => [] }, { timeLimitMs: 100 })],
   ["profile.version", () => defineProvider({ id: "p", answer: () => [] }, { profile: { version: 2 } })],

@@ -75,9 +75,9 @@ test("a source that stalls holds back no result, and cancelling ends the loop", 
 test("items that other traffic crowds out of the queue are asked again", async () => {
   vi.useFakeTimers();
   const client = new DecisionClient({
-    provider: scriptedProvider({}, { otherwise: true, delayMs: 5, settings: { concurrency: 1 } }),
+    provider: scriptedProvider({}, { otherwise: true, delayMs: 50, settings: { concurrency: 64 } }),
   });
-  const others = numbers(600).map((at) => client.ask("A.", { state: `${at}` }));
+  const others = numbers(10_100).map((at) => client.ask("A.", { state: `${at}` }));
   const running = all(client.decideEach(numbers(300), QUESTIONS, { concurrency: 256 }));
   await vi.runAllTimersAsync();
   expect((await Promise.all(others)).some(({ reason }) => reason === "over_budget")).toBe(true);

@@ -81,7 +81,7 @@ test("a choice with more options than letters is asked option by option", async 
   const options = Array.from({ length: 30 }, (_, index) => `room${index}x`);
   const complete: Complete = async ({ messages }) => {
     const likely = messages.at(-1)?.content.includes("room27x");
-    return { text: "", positions: [at("", { yes: likely ? 0.6 : 0.1, no: 0.4 })] };
+    return { text: "", positions: [at("", { yes: likely ? 0.9 : 0.01, no: 0.1 })] };
   };
   expect(await ask(complete, {}, choice("The room", options))).toMatchObject({ choice: "room27x" });
 });

@@ -133,7 +133,7 @@ describe("parseCases", () => {
   test.each([
     ["{oops", "Line 2 is not valid JSON"],
     [line({ statement: undefined }), 'Line 2: "statement"'],
-    [line({ messages: [{ content: "x" }] }), 'Line 2: "messages[0].role"'],
+    [line({ messages: [{ content: "x" }] }), 'Line 2: "messages[0]": it needs a role'],
     [line({ expected: "perhaps" }), "true or false"],
     [line({ options: ["a"], expected: "b" }), 'one of "options"'],
   ])("names the place and cause of a bad case", (bad, words) => {

@@ -141,7 +141,11 @@ describe.runIf(ON_LINUX_X64)("a managed provider", () => {
     // A whole number, or float rounding may make a wait a hair longer, which is then rounded up.
     vi.spyOn(performance, "now").mockReturnValue(Math.ceil(performance.now()));
     for (const [crash, seconds] of [undefined, 1, 2, 4].entries()) {
-      expect(await client.ready()).toEqual({ available: true });
+      // Until the last crash has been noticed, ready() has nothing to start.
+      await eventually(async () => {
+        expect(await client.ready()).toEqual({ available: true });
+        expect(world.events("start")).toHaveLength(crash + 1);
+      });
       process.kill(world.events("start")[crash].pid, "SIGKILL");
       await eventually(() => expect(world.processes()).toEqual([]));
       const expected = seconds

@@ -2,7 +2,10 @@ import type { LlamaModel } from "node-llama-cpp";
 import { ProviderError } from "yeanay/provider";
 import type { ModelLoader } from "../install/model-loader";
 import type { Engine, EngineOptions } from "./engine/engine";
-import { engineOn } from "./engine/load";
+import { engineOn } from "./engine/engine-on";
+
+/** In a variable, so that a bundler which takes in this package leaves that one out, whose errors would hide ours. */
+const LLAMA_CPP: string = "node-llama-cpp";
 
 /** Uses the host's model where it is. The host keeps it; only our contexts on it are ours to dispose of. */
 export function hostLoader(model: LlamaModel, options: EngineOptions): ModelLoader<Engine> {
@@ -18,7 +21,12 @@ export function hostLoader(model: LlamaModel, options: EngineOptions): ModelLoad
         );
     },
     install: async () => {},
-    load: () => engineOn(model, options),
+    async load() {
+      const { TokenBias }: typeof import("node-llama-cpp") = await import(
+        /* webpackIgnore: true */ /* @vite-ignore */ LLAMA_CPP
+      );
+      return engineOn(model, options, TokenBias);
+    },
     stop: async () => {},
   };
 }

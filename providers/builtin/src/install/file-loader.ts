@@ -2,6 +2,7 @@ import { rm, stat } from "node:fs/promises";
 import { ProviderError } from "yeanay/provider";
 import { DAMAGED } from "../calls/messages";
 import { isPresent, type ModelSource } from "../catalogue/model-source";
+import { workerPath } from "../package-files";
 import { DELETED, installingWhenMissing, type ModelLoader } from "./model-loader";
 
 export interface FileLoading<Engine> {
@@ -28,6 +29,8 @@ export function fileLoader<Engine>(
   let damagedAt: number | undefined;
 
   async function isUsable(): Promise<boolean> {
+    // Before any download, which could not be used.
+    workerPath("convert");
     if (!(await isPresent(source))) return false;
     if (damagedAt !== undefined && damagedAt === (await stat(path)).mtimeMs) throw damage();
     // What we fetched ourselves was whole once, so the load finds it damaged and deletes it.

@@ -107,7 +107,8 @@ async function convertInWorker(
   name: string,
   { signal, onProgress }: Transfer,
 ): Promise<void> {
-  const worker = new Worker(workerPath("convert"), { workerData, execArgv: [] });
+  // At a plain `new Worker()`, Next.js compiles every file of this package, and fails on its declarations.
+  const worker = Reflect.construct(Worker, [workerPath("convert"), { workerData, execArgv: [] }]);
   worker.on("message", ({ done, total }) => onProgress({ stage: "convert", name, done, total }));
   try {
     const [code] = await once(worker, "exit", { signal });

@@ -1,7 +1,6 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, delimiter, isAbsolute, join } from "node:path";
-import which from "which";
 import { ProviderError } from "yeanay/provider";
 import { download, type Transfer } from "../install/download";
 import { RUNTIME } from "./managed-catalogue";
@@ -17,6 +16,7 @@ const UV_SETTINGS = /^(?:UV_\w+|XDG_CONFIG_\w+|SSL_\w+|(?:https?|all|no)_proxy)$
 /** A desktop app's PATH seldom holds the folder that uv's installer uses. */
 export async function findUv(): Promise<string | undefined> {
   const folders = [...(process.env.PATH?.split(delimiter) ?? []), join(homedir(), ".local", "bin")];
+  const { default: which } = await import("which");
   return (
     (await which("uv", { path: folders.filter(isAbsolute).join(delimiter), nothrow: true })) ?? undefined
   );

@@ -1,15 +1,11 @@
 import { stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
-import type { LlamaContext, LlamaModel } from "node-llama-cpp";
-import { DAMAGED, EngineError, untimedJob } from "../../calls/messages";
+import { DAMAGED, EngineError } from "../../calls/messages";
 import { checkWeights } from "./check-file";
-import type { Engine, EngineInfo, EngineOptions, LoadOptions } from "./engine";
-import { LocalEngine } from "./local-engine";
-import { Slots } from "./slots";
+import type { Engine, LoadOptions } from "./engine";
+import { engineOn, ownMetadata } from "./engine-on";
 
 type LlamaCpp = typeof import("node-llama-cpp");
-
-const WARM_UP_TEXT = "The rain had stopped by the time they reached the old bridge. ".repeat(4);
 
 const OUT_OF_MEMORY =
   /insufficient ?memory|out of memory|not enough \w*ram|too large for the available|(?:failed|unable) to allocate/i;
@@ -27,7 +23,7 @@ async function importLlamaCpp(): Promise<LlamaCpp> {
 
 /** Loads a GGUF into this process, which is the engine's child. */
 export async function loadEngine(options: LoadOptions): Promise<Engine> {
-  const { getLlama, LlamaLogLevel, GgufInsights, readGgufFileInfo } = await importLlamaCpp();
+  const { getLlama, LlamaLogLevel, GgufInsights, readGgufFileInfo, TokenBias } = await importLlamaCpp();
   const log: string[] = [];
   const llama = await getLlama({
     gpu: options.gpu && "auto",
@@ -64,50 +60,8 @@ export async function loadEngine(options: LoadOptions): Promise<Engine> {
     .loadModel({ modelPath: path, gpuLayers: { fitContext: { contextSize } } })
     .catch(failed);
   const [engine] = await Promise.all([
-    engineOn(model, options).catch(failed),
+    engineOn(model, options, TokenBias).catch(failed),
     checkWeights(path, ownMetadata(model).checksum),
   ]);
-  return engine;
-}
-
-function ownMetadata({ fileInfo }: LlamaModel): EngineInfo["yeanay"] {
-  return (fileInfo.metadata as Partial<Pick<EngineInfo, "yeanay">>).yeanay ?? {};
-}
-
-/**
- * On a CPU, flash attention speeds up long reads and slows down short ones, which every statement is. With AVX2
- * alone it gains the window little and costs each statement a half, so there it is left off.
- */
-function flashAttentionPays({ llama, gpuLayers }: LlamaModel): boolean {
-  return gpuLayers > 0 || !/AVX2 = 1/.test(llama.systemInfo) || /AVX512 = 1/.test(llama.systemInfo);
-}
-
-/** Gives a loaded model a context of our own, and warms it up. */
-export async function engineOn(model: LlamaModel, options: EngineOptions): Promise<Engine> {
-  const { TokenBias } = await importLlamaCpp();
-  const contextSize = Math.min(options.contextSize, model.trainContextSize || options.contextSize);
-  const threads = options.threads ?? Math.min(model.llama.cpuMathCores, availableParallelism());
-  const flashAttention =
-    model.flashAttentionSupported && (options.flashAttention ?? flashAttentionPays(model));
-  const createContext = (): Promise<LlamaContext> =>
-    model.createContext({ contextSize, threads, flashAttention });
-  const engine = new LocalEngine({
-    model,
-    info: {
-      contextSize,
-      chatTemplate: model.fileInfo.metadata.tokenizer.chat_template,
-      bos: model.tokens.bosString ?? "",
-      eos: model.tokens.eosString ?? "",
-      yeanay: ownMetadata(model),
-    },
-    slots: new Slots(await createContext(), createContext, options.preparedChats),
-    newBias: () => TokenBias.for(model),
-  });
-  // This pages the weights in, and gives a first measure of the reading speed.
-  const prompt = [{ text: WARM_UP_TEXT }];
-  await engine.next({ prompt, shared: [] }, untimedJob(new AbortController().signal)).catch(async (error) => {
-    await engine.dispose();
-    throw error;
-  });
   return engine;
 }

@@ -22,10 +22,10 @@ import { type DecidedItem, type DecideEachOptions, decideEach } from "./decide-e
 import { type Availability, type Dispatcher, NO_PROVIDER, newCallId, unavailable } from "./dispatcher";
 import { type ClientEvents, Reporter } from "./events";
 import {
+  type AskingClientOptions,
   type AskOptions,
+  askingClientSchema,
   askSchema,
-  type BaseClientOptions,
-  baseClientSchema,
   type CallDefaults,
   type PrepareOptions,
   type ProviderChoice,
@@ -59,16 +59,16 @@ export type ProviderInfo = Availability &
     readonly calibrated: boolean;
   };
 
-/** Everything of `DecisionClient` but `turn()`, which lies above this folder. */
-export class BaseClient {
+/** Everything of `DecisionClient` but `turn()` and its templates, for a smaller bundle. */
+export class AskingClient {
   /** @internal */
   protected readonly defaults: CallDefaults;
   /** @internal */
   protected readonly reporter: Reporter;
   readonly #registry: Registry;
 
-  constructor(options: BaseClientOptions = {}) {
-    const { provider, debug, tracer, ...defaults } = parseOptions(baseClientSchema, options);
+  constructor(options: AskingClientOptions = {}) {
+    const { provider, debug, tracer, ...defaults } = parseOptions(askingClientSchema, options);
     this.defaults = defaults;
     this.reporter = new Reporter(debug, tracer);
     this.#registry = new Registry(this.reporter);
