@@ -13,6 +13,7 @@ import { type ScriptedProvider, scriptedProvider } from "yeanay/testing";
 import { createApi } from "../../examples/chat-app/api";
 import { type Server, serve } from "../../examples/chat-app/serve";
 import { launchChromium } from "../support/chromium";
+import { FILES } from "../support/content";
 import { listen } from "../support/loopback";
 
 const prepare = vi.fn();
@@ -59,6 +60,22 @@ afterEach(async () => {
   await page.close();
   await server.close();
   expect(pageErrors).toEqual([]);
+});
+
+test("a card, a preset and a lorebook are played, and a wrong file is named", async () => {
+  const { card, preset, book } = FILES.sillytavern;
+  const json = (name: string, value: unknown) => ({ name, mimeType: "application/json", buffer: Buffer.from(JSON.stringify(value)) });
+  const transfer = await page.evaluateHandle((bytes) => {
+    const data = new DataTransfer();
+    data.items.add(new File([Uint8Array.from(bytes)], "mira.png"));
+    return data;
+  }, [...card]);
+  await page.dispatchEvent("#chat", "drop", { dataTransfer: transfer });
+  await textOf("#messages").toContain("Hello, Sam.");
+  await page.setInputFiles("#file", [json("p.json", preset), json("b.json", book), json("chat.json", [{ role: "user", content: "Hi" }])]);
+  await textOf("#file-error").toContain("chat.json");
+  await send("I polish my sword.");
+  await textOf("#prompt").toMatch(/Sam's sword is cursed\..*Mira guards Sam\./s);
 });
 
 test("providers are listed, tested and switched, and an unavailable one says why", async () => {

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { build } from "esbuild";
@@ -15,6 +15,8 @@ const NPM_INSTALL = ["install", "--no-audit", "--no-fund", "--prefer-offline"];
 const PROVIDERS = {
   builtin: "builtin",
   "openai-compatible": "openaiCompatible",
+  openai: "openai",
+  gemini: "gemini",
   openrouter: "openrouter",
   systemone: "systemOne",
   typesafe: "typesafe",
@@ -42,7 +44,7 @@ function hostScript(format: "mjs" | "cjs", providerPrefix: string, baseUrl: stri
   return `(async () => {
     const { DecisionClient, YeanayError } = ${load("yeanay")};
     const { gateAgents } = ${load("yeanay/features")};
-    for (const entry of [${["provider", "internal", "evaluation", "testing", "ai-sdk"].map((name) => load(`yeanay/${name}`))}]) Object.keys(entry)[0].length;
+    for (const entry of [${["ask", "provider", "internal", "evaluation", "testing", "ai-sdk", "tanstack", "server"].map((name) => load(`yeanay/${name}`))}]) Object.keys(entry)[0].length;
     ${Object.entries(PROVIDERS)
       .map(([name, factory]) => `const { ${factory} } = ${load(providerPrefix + name)};`)
       .join("\n")}
@@ -59,6 +61,12 @@ function hostScript(format: "mjs" | "cjs", providerPrefix: string, baseUrl: stri
     console.log(prompt, run.length, reason, branded, typeof openaiCompatible);
   })();`;
 }
+
+const DEFAULT_MODEL_SCRIPT = `import { builtin } from "@yeanay/builtin"; import { DecisionClient } from "yeanay";
+  const client = new DecisionClient({ provider: builtin({ download: true, timeLimitMs: 30000 }) });
+  await client.ready();
+  const { yes, message } = await client.ask("A fight starts.", { messages: [{ role: "user", content: "I attack the guard." }] });
+  console.log(message ?? yes);`;
 
 async function expectDecisions(project: string, providerPrefix: string): Promise<void> {
   for (const format of ["mjs", "cjs"] as const) {
@@ -104,7 +112,7 @@ describe("the packed tarballs", () => {
   });
 
   test("pass publint and attw", async () => {
-    expect(tarballs()).toHaveLength(6);
+    expect(tarballs()).toHaveLength(8);
     for (const tarball of tarballs()) {
       await run(".", "npx", "publint", "--strict", tarball);
       await run(
@@ -122,6 +130,47 @@ describe("the packed tarballs", () => {
   });
 
   test("give decisions from ESM, CommonJS and the command", () => expectDecisions(project, "@yeanay/"));
+
+  test("give decisions on Bun", async () => {
+    const tools = emptyProject();
+    await run(tools, "npm", ...NPM_INSTALL, "--ignore-scripts", "bun@1.5.0");
+    await run(join(tools, "node_modules/bun"), process.execPath, "install.js");
+    writeFileSync(join(project, "default.mjs"), DEFAULT_MODEL_SCRIPT);
+    writeFileSync(join(project, "bun.mjs"), hostScript("mjs", "@yeanay/", server.baseUrl));
+    const bun = join(tools, "node_modules/.bin/bun");
+    expect(await run(project, bun, "default.mjs")).toBe("true");
+    expect(await run(project, bun, "bun.mjs")).toBe("fight 0 unauthorized true function");
+  });
+
+  test("work in an esbuild bundle that leaves the built-in provider out, and say so in one that does not", async () => {
+    const outputOf = async (external: string[]): Promise<string> => {
+      const outfile = join(project, "dist/app.mjs");
+      await build({ stdin: { contents: DEFAULT_MODEL_SCRIPT, resolveDir: project }, bundle: true, platform: "node", format: "esm", external, outfile });
+      return run(project, process.execPath, outfile);
+    };
+    expect(await outputOf(["@yeanay/builtin"])).toBe("true");
+    expect(await outputOf([])).toContain("it was bundled");
+  });
+
+  test("run an installed model with no network", async () => {
+    const script = DEFAULT_MODEL_SCRIPT.replace("download: true", "fetch: () => process.exit(1)");
+    writeFileSync(join(project, "offline.mjs"), script);
+    expect(await run(project, process.execPath, "offline.mjs")).toBe("true");
+  });
+
+  test("hold the weights once, and every page that their own pages link to", () => {
+    const filesOf = (name: string): string[] =>
+      readdirSync(join(project, "node_modules", name), { recursive: true, encoding: "utf8" })
+        .filter((file) => !file.includes("node_modules"))
+        .map((file) => join(project, "node_modules", name, file));
+    const files = [...filesOf("yeanay"), ...filesOf("@yeanay")];
+    expect(files.filter((file) => file.endsWith(".safetensors")).map(dirname)).toEqual(Array(2).fill(join(project, "node_modules/@yeanay/builtin/assets")));
+    const targets = files
+      .filter((file) => file.endsWith(".md"))
+      .flatMap((page) => Array.from(readFileSync(page, "utf8").matchAll(/\]\((?!https?:)([^)#\s]+)/g), ([, path = ""]) => join(dirname(page), path)));
+    expect(targets.length).toBeGreaterThan(100);
+    expect(targets.filter((path) => !existsSync(path))).toEqual([]);
+  });
 
   test("give a bundler the browser's worker, adapter and runtime", async () => {
     writeFileSync(
@@ -156,6 +205,9 @@ describe("the packed tarballs", () => {
       import { evaluate } from "yeanay/evaluation";
       import "yeanay/ai-sdk";
       import "yeanay/testing";
+      import "yeanay/ask";
+      import "yeanay/server";
+      import "yeanay/tanstack";
       import { builtin } from "@yeanay/builtin";
       import { systemOne } from "@yeanay/systemone";
       const client = new DecisionClient({ provider: builtin() }).register(systemOne({ baseUrl: "localhost" }));
