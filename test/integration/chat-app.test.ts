@@ -64,15 +64,26 @@ afterEach(async () => {
 
 test("a card, a preset and a lorebook are played, and a wrong file is named", async () => {
   const { card, preset, book } = FILES.sillytavern;
-  const json = (name: string, value: unknown) => ({ name, mimeType: "application/json", buffer: Buffer.from(JSON.stringify(value)) });
-  const transfer = await page.evaluateHandle((bytes) => {
-    const data = new DataTransfer();
-    data.items.add(new File([Uint8Array.from(bytes)], "mira.png"));
-    return data;
-  }, [...card]);
+  const json = (name: string, value: unknown) => ({
+    name,
+    mimeType: "application/json",
+    buffer: Buffer.from(JSON.stringify(value)),
+  });
+  const transfer = await page.evaluateHandle(
+    (bytes) => {
+      const data = new DataTransfer();
+      data.items.add(new File([Uint8Array.from(bytes)], "mira.png"));
+      return data;
+    },
+    [...card],
+  );
   await page.dispatchEvent("#chat", "drop", { dataTransfer: transfer });
   await textOf("#messages").toContain("Hello, Sam.");
-  await page.setInputFiles("#file", [json("p.json", preset), json("b.json", book), json("chat.json", [{ role: "user", content: "Hi" }])]);
+  await page.setInputFiles("#file", [
+    json("p.json", preset),
+    json("b.json", book),
+    json("chat.json", [{ role: "user", content: "Hi" }]),
+  ]);
   await textOf("#file-error").toContain("chat.json");
   await send("I polish my sword.");
   await textOf("#prompt").toMatch(/Sam's sword is cursed\..*Mira guards Sam\./s);

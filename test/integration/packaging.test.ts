@@ -145,7 +145,14 @@ describe("the packed tarballs", () => {
   test("work in an esbuild bundle that leaves the built-in provider out, and say so in one that does not", async () => {
     const outputOf = async (external: string[]): Promise<string> => {
       const outfile = join(project, "dist/app.mjs");
-      await build({ stdin: { contents: DEFAULT_MODEL_SCRIPT, resolveDir: project }, bundle: true, platform: "node", format: "esm", external, outfile });
+      await build({
+        stdin: { contents: DEFAULT_MODEL_SCRIPT, resolveDir: project },
+        bundle: true,
+        platform: "node",
+        format: "esm",
+        external,
+        outfile,
+      });
       return run(project, process.execPath, outfile);
     };
     expect(await outputOf(["@yeanay/builtin"])).toBe("true");
@@ -164,10 +171,16 @@ describe("the packed tarballs", () => {
         .filter((file) => !file.includes("node_modules"))
         .map((file) => join(project, "node_modules", name, file));
     const files = [...filesOf("yeanay"), ...filesOf("@yeanay")];
-    expect(files.filter((file) => file.endsWith(".safetensors")).map(dirname)).toEqual(Array(2).fill(join(project, "node_modules/@yeanay/builtin/assets")));
+    expect(files.filter((file) => file.endsWith(".safetensors")).map(dirname)).toEqual(
+      Array(2).fill(join(project, "node_modules/@yeanay/builtin/assets")),
+    );
     const targets = files
       .filter((file) => file.endsWith(".md"))
-      .flatMap((page) => Array.from(readFileSync(page, "utf8").matchAll(/\]\((?!https?:)([^)#\s]+)/g), ([, path = ""]) => join(dirname(page), path)));
+      .flatMap((page) =>
+        Array.from(readFileSync(page, "utf8").matchAll(/\]\((?!https?:)([^)#\s]+)/g), ([, path = ""]) =>
+          join(dirname(page), path),
+        ),
+      );
     expect(targets.length).toBeGreaterThan(100);
     expect(targets.filter((path) => !existsSync(path))).toEqual([]);
   });
