@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { isOverload } from "../policy/scheduler";
 import { CANCELLED, Scope } from "../policy/scope";
 import type { AnswersTo, Questions } from "../questions/answer";
+import type { Failure } from "../questions/reason";
 import { optionError, YeanayError } from "../validation/errors";
 import { isObject } from "../validation/is-object";
 import { functionSchema, parseOptions, wholeNumber } from "../validation/parse";
@@ -30,8 +31,13 @@ interface Asker {
   concurrency(provider: ProviderChoice["provider"]): number;
 }
 
+/** A run waits out an outage only of a provider that has answered it, and only once, so a dead one costs no wait. */
+interface ProviderRecord {
+  isWorthWaitingFor: boolean;
+}
+
 const MAX_CONCURRENCY = 256;
-/** Between the tries of an item that other traffic or a rate limit has turned away: about two minutes in all. */
+/** Between the tries of an item that other traffic, a rate limit or an outage has turned away: about two minutes in all. */
 const PAUSES_MS = [100, 250, 500, 1_000, 2_000, 4_000, 8_000, 15_000, 30_000, 60_000];
 
 const optionsSchema = z.strictObject({
@@ -55,11 +61,23 @@ export function decideEach<Item, Qs extends Questions>(
   const usual = Math.min(MAX_CONCURRENCY, 2 * asker.concurrency(shared.provider));
   const { length: total = (items as Set<Item>).size } = items as Item[];
 
+  const provider: ProviderRecord = { isWorthWaitingFor: false };
+
   async function decideOne(item: Item, index: number, run: Scope): Promise<DecidedItem<Item, Qs>> {
-    const call = { ...shared, ...(await toCall(item, index)) } as AskOptions;
+    const own = await run
+      .run(() => toCall(item, index))
+      // Once cancelled, any subject gives the answers that say so.
+      .catch((error) => (run.failure ? { state: index } : Promise.reject(error)));
+    const call = { ...shared, ...own } as AskOptions;
     const scope = new Scope(run.signal, call.signal);
     try {
-      const answers = await decideUntilTaken(asker, questions, { ...call, signal: scope.signal }, scope);
+      const answers = await decideUntilTaken(
+        asker,
+        questions,
+        { ...call, signal: scope.signal },
+        scope,
+        provider,
+      );
       return { item, index, answers: answers as AnswersTo<Qs> };
     } catch (error) {
       throw error instanceof YeanayError
@@ -93,14 +111,21 @@ async function decideUntilTaken(
   questions: Questions,
   call: AskOptions,
   scope: Scope,
+  provider: ProviderRecord,
 ): Promise<AnswersTo<Questions>> {
+  const isTurnedAway = (answer: Partial<Failure> = {}): boolean =>
+    isOverload(answer) ||
+    (provider.isWorthWaitingFor && (answer.reason === "circuit_open" || answer.reason === "unreachable"));
   const answers = await asker.decide(questions, call);
   for (const pauseMs of PAUSES_MS) {
-    const turnedAway = Object.entries(questions).filter(([key]) => isOverload(answers[key] ?? {}));
+    const turnedAway = Object.entries(questions).filter(([key]) => isTurnedAway(answers[key]));
     if (turnedAway.length === 0) break;
     // Once cancelled, the next try says so.
     await scope.sleep(pauseMs).catch(() => {});
     Object.assign(answers, await asker.decide(Object.fromEntries(turnedAway), call));
   }
+  const all = Object.values(answers);
+  if (all.some(isTurnedAway)) provider.isWorthWaitingFor = false;
+  else provider.isWorthWaitingFor ||= all.every(({ status }) => status === "answered");
   return answers;
 }

@@ -159,6 +159,7 @@ export function stateOf(
   if (!messages && facts) throw optionError("facts", "they go beside messages; put these in the state");
   if (!messages) return { kind: "data", value: toJson(state, "state") };
   const json = facts && (toJson(facts, "facts") as JsonObject);
+  if (facts && !isFields(json)) throw optionError("facts", "expected an object of facts by name");
   if (json && "recent_messages" in json)
     throw optionError("facts", '"recent_messages" is the name of the chat');
   return { kind: "chat", messages: recentMessages(messages, options), ...(json && { facts: json }) };

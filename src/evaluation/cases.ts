@@ -30,6 +30,8 @@ export interface LabelledCase {
   readonly allowNone?: boolean;
   readonly minProbability?: number;
   readonly fallback?: string;
+  /** As `multiChoice()` takes it. */
+  readonly max?: number;
   /** Make it a score. */
   readonly levels?: Described<string>;
   /** A boolean; an option or "none of these"; a list of options; or a level. */
@@ -50,7 +52,7 @@ const caseSchema = z.object({
   id: label,
   task: label,
   messages: unset(z.array(z.looseObject({}))),
-  facts: unset(z.looseObject({})),
+  facts: unset(z.custom<object>(isFields, "expected an object of facts by name")),
   state: unset(z.unknown()),
   statement: textSchema,
   criteria: unset(z.object({ true: unset(z.string()), false: unset(z.string()) })),
@@ -58,6 +60,7 @@ const caseSchema = z.object({
   allowNone: unset(z.boolean()),
   minProbability: unset(probabilitySchema),
   fallback: label,
+  max: unset(z.int()),
   levels: described,
   expected: z.union(
     [z.boolean(), z.string(), z.number(), z.array(z.string())],
@@ -77,11 +80,14 @@ const BOOLEANS = new Map([
 export function questionOf(
   labelled: Omit<LabelledCase, "expected"> & { expected: unknown },
 ): Question | MultiChoiceQuestion {
-  const { statement, options, levels, criteria, allowNone, minProbability, fallback } = labelled;
+  const { statement, options, levels, criteria, allowNone, minProbability, fallback, max } = labelled;
   if (levels) return score(statement, levels);
   if (!options) return yesNo(statement, criteria && { criteria });
-  if (Array.isArray(labelled.expected)) return multiChoice(statement, options);
-  return choice(statement, options, { allowNone, minProbability, fallback });
+  if (!Array.isArray(labelled.expected))
+    return choice(statement, options, { allowNone, minProbability, fallback });
+  if (minProbability !== undefined)
+    throw new Error('"minProbability" is for a single choice. Pass a threshold');
+  return multiChoice(statement, options, { max });
 }
 
 /** A case with its label in the one spelling that answers are compared with. `place` names it in an error. */

@@ -11,6 +11,7 @@ const ALIASES = new Map([
   ["answer", "expected"],
   ["allownone", "allowNone"],
   ["minprobability", "minProbability"],
+  ["max", "max"],
 ]);
 
 /** Each row of a table of cases as the case's JSON, with its place. A cell that needs a list or an object holds JSON. */
@@ -62,6 +63,7 @@ function toRecord({ text, ...cells }: Readonly<Record<string, string | undefined
     levels: list(cells.levels),
     allowNone: fromJsonText(cells.allowNone?.toLowerCase()),
     minProbability: fromJsonText(cells.minProbability),
+    max: fromJsonText(cells.max),
     expected: cells.expected?.includes("|") ? list(cells.expected) : structure(cells.expected),
   };
 }

@@ -64,14 +64,18 @@ function scoreOf({ case: { expected }, answer }: CaseResult): Scored | undefined
   }
   if ("choices" in answer) return scoreOfSet(answer, expected as readonly string[]);
   const picked = "level" in answer ? answer.level : answer.choice;
-  const right = picked === expected;
+  // A fallback has no probability of its own, so calibration is judged by the option that the model favoured.
+  const [favoured, stated] = Object.entries(answer.probabilities).reduce((best, one) =>
+    one[1] > best[1] ? one : best,
+  );
   const errors = Object.entries(answer.probabilities).map(
     ([name, p]) => (p - Number(name === expected)) ** 2,
   );
   return {
-    right,
-    stated: answer.probabilities[picked] ?? 0,
-    cameTrue: right,
+    right: picked === expected,
+    ...("unsure" in answer && answer.unsure
+      ? { stated, cameTrue: favoured === expected }
+      : { stated: answer.probabilities[picked] ?? 0, cameTrue: picked === expected }),
     expectedProbability: answer.probabilities[String(expected)] ?? 0,
     // Halved, so that a choice of two scores as a yes/no does.
     squaredError: sum(errors) / 2,

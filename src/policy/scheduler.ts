@@ -49,12 +49,15 @@ interface WaitingCall extends Work {
   readonly rank: number;
   /** The next one last. */
   readonly waiting: QueuedRequest[];
+  /** Given a slot, and counted as in flight, but not yet sent. */
+  readonly granted: QueuedRequest[];
   inFlight: number;
   sentStatements: number;
   /** A call that never stood behind another is given its chance, whatever the estimates say. */
   hasQueued: boolean;
   refusal?: Failure;
-  onEnd(): void;
+  /** Tells the call that it has been given a slot, or has ended. */
+  wake(): void;
 }
 
 /** One provider's queue. It shares the provider among chats, and refuses at once what it could not finish in time. */
@@ -83,11 +86,9 @@ export class Scheduler {
     const claim = this.#shares.claim(chat, statements, performance.now() < this.#overloadedUntil);
     const rank = this.#rankOfTurn.get(turn) ?? claim.rank;
     this.#rankOfTurn.set(turn, rank);
-    const counts = { inFlight: 0, sentStatements: 0, hasQueued: false };
-    const call: WaitingCall = { ...work, ...counts, rank, waiting: requests.toReversed(), onEnd: () => {} };
-    const ended = new Promise<void>((resolve) => {
-      call.onEnd = resolve;
-    });
+    const counts = { granted: [], inFlight: 0, sentStatements: 0, hasQueued: false };
+    const call: WaitingCall = { ...work, ...counts, rank, waiting: requests.toReversed(), wake: () => {} };
+    const ended = this.#sendGranted(call);
     await scope
       .run(() => {
         this.#admit(call);
@@ -128,7 +129,7 @@ export class Scheduler {
     if (length > 0) call.refusal ??= failure;
     if (failure === TOO_BUSY || failure === QUEUE_FULL)
       this.#overloadedUntil = performance.now() + OVERLOAD_LASTS_MS;
-    if (call.waiting.length + call.inFlight === 0) call.onEnd();
+    if (call.waiting.length + call.inFlight === 0) call.wake();
   }
 
   /** A sweep walks the whole queue, so a long queue gets one only now and then. */
@@ -167,7 +168,7 @@ export class Scheduler {
       if (!next) this.#calls.splice(at, 1);
       else if (call.scope.failure || call.inFlight >= (call.maxInFlight || limit)) at++;
       else if (this.#isTooLate(call, next)) this.#refuse(call, TOO_BUSY);
-      else void this.#send(call, next);
+      else this.#grant(call, next);
     }
   }
 
@@ -188,23 +189,41 @@ export class Scheduler {
     this.#calls = [];
   }
 
-  async #send(call: WaitingCall, request: QueuedRequest): Promise<void> {
-    const { incident } = this.#capacity;
-    const startedAt = performance.now();
+  #grant(call: WaitingCall, request: QueuedRequest): void {
     call.waiting.pop();
+    call.granted.push(request);
     call.inFlight++;
     call.sentStatements += request.statements;
     this.#waiting--;
     this.#inFlight++;
     this.#shares.sent(request.statements);
-    const failure = await Promise.resolve().then(request.send);
+    call.wake();
+  }
+
+  /**
+   * Sends in the caller's own async context, and not in that of the call which freed the slot: a host's `apiKey`,
+   * `fetch` or tracer may read its tenant from there.
+   */
+  async #sendGranted(call: WaitingCall): Promise<void> {
+    do {
+      await new Promise<void>((resolve) => {
+        call.wake = resolve;
+      });
+      for (const request of call.granted.splice(0)) void this.#send(call, request);
+    } while (call.waiting.length + call.inFlight > 0);
+  }
+
+  async #send(call: WaitingCall, request: QueuedRequest): Promise<void> {
+    const { incident } = this.#capacity;
+    const startedAt = performance.now();
+    const failure = await request.send();
     if (failure === undefined) {
       this.#pace.record(request.size, performance.now() - startedAt);
       this.#capacity.answered();
     } else if (failure !== "unsent") this.#learnFrom(failure, call, request, incident);
     call.inFlight--;
     this.#inFlight--;
-    if (call.waiting.length + call.inFlight === 0) call.onEnd();
+    if (call.waiting.length + call.inFlight === 0) call.wake();
     this.#fillSlots();
     this.#sweepSoon();
   }

@@ -73,7 +73,8 @@ export async function answerOpenai(
 
 function ofItems(items: readonly Fields[]): Subject {
   const parts = items.flatMap(({ content }) => (Array.isArray(content) ? content.filter(isFields) : []));
-  if (parts.some(({ type }) => type === "input_image")) throw optionError("input", "pictures are not read");
+  if (parts.some(({ type }) => /^input_(?:image|file|audio)$/.test(`${type}`)))
+    throw optionError("input", "pictures and files are not read");
   if (items.length === 1 && parts.length === 1 && parts[0]?.type === "input_json")
     return subjectOf(parts[0].data);
   const asText = (part: unknown): unknown =>

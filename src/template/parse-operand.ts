@@ -8,7 +8,7 @@ const DECISION = /[\p{Cf}@]*decision(_choice)?[\s\p{Cf}]*[:：﹕]/iuy;
 const VARIABLE = /var[:.]/iy;
 // Any word before a quoted text, or something like "decision" before any text.
 const UNKNOWN_PREFIX =
-  /(?:[\w-]+(?: choice)?\s*:\s*(?=["'\u2018-\u201F])|de[cs]{1,2}i?[cst]{1,2}i?on[\w-]*\s*:(?!:))/iy;
+  /(?:[\w-]+(?: choice)?\s*[:：﹕]\s*(?=["'\u2018-\u201F])|de[cs]{1,2}i?[cst]{1,2}i?on[\w-]*\s*:(?!:))/iy;
 /** In a bare word, which would else be true: a quoted text, or "decision" with more after it. */
 const STRAY_STATEMENT = /["\u201C-\u201F«»「」『』]|(?:^|\W)de[cs]{1,2}i?[cst]{1,2}i?on[\w-]*[^\w.-]/i;
 /** `decision="…"`, as in HTML. Two equals signs compare a variable of that name. */

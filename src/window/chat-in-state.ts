@@ -20,7 +20,12 @@ export function toSubject(
 
 function isChat(value: unknown): value is AnyMessage[] {
   try {
-    return Array.isArray(value) && value.length > 0 && value.every((item) => readMessage(item, 0).pieces());
+    const read = Array.isArray(value) ? value.map((item) => readMessage(item, 0)) : [];
+    // A list of records may have a `type` such as "sales_call", which alone makes no chat.
+    return (
+      read.every(({ pieces }) => pieces()) &&
+      read.some(({ role }, at) => role !== "tool" || (value as Fields[])[at]?.role)
+    );
   } catch {
     return false;
   }

@@ -1,7 +1,7 @@
 import { optionError } from "../validation/errors";
 import { type Fields, isFields } from "../validation/is-object";
 import type { AnyMessage } from "./message";
-import { callOf, type Piece, readPart, resultOf, toolSteps } from "./read-part";
+import { callOf, type Piece, readPart, resultOf, type ToolStep, toolSteps } from "./read-part";
 
 /** A message of any framework, in one shape. */
 export interface ReadMessage {
@@ -19,12 +19,11 @@ const ROLES = new Map(
     user: ["user", "human"],
     assistant: ["assistant", "ai", "model"],
     system: ["system", "developer", "activity", "signal"],
-    tool: ["tool", "function"],
+    tool: ["tool", "function", "toolresult", "tool_result", "ipython", "observation"],
   }).flatMap(([role, names]) => names.map((name) => [name, role] as const)),
 );
-/** The items of OpenAI's Responses and Agents SDK that are neither a message nor a function's call or result. */
-const OTHER_ITEM =
-  /^(?:reasoning|compaction|unknown|remove)$|^mcp_|_(?:call|output|result|reference|request|response)$/;
+/** The items of OpenAI's Responses and Agents SDK that hold neither words nor a tool's call or result. */
+const OTHER_ITEM = /^(?:reasoning|compaction|unknown|remove|item_reference|image_generation_call)$|^mcp_/;
 
 /** `place` names it in an error, which never quotes it. */
 export function readMessage(message: AnyMessage, place: string | number): ReadMessage {
@@ -53,7 +52,8 @@ export function readMessageOrSkip(
 ): (ReadMessage & { text: string }) | undefined {
   try {
     const read = readMessage(message as AnyMessage, 0);
-    return { ...read, text: read.role === "system" || read.role === "tool" ? "" : textIn(read.pieces()) };
+    const pieces = read.role === "system" ? [] : read.pieces();
+    return { ...read, pieces: () => pieces, text: read.role === "tool" ? "" : textIn(pieces) };
   } catch {
     return undefined;
   }
@@ -77,7 +77,10 @@ function unwrapped(message: Fields): Fields {
 function roleOf({ role, parts }: Fields, type: string): string | undefined {
   if (typeof role === "string" && role.trim()) return ROLES.get(role.trim().toLowerCase()) ?? role.trim();
   // Gemini lets the user's role be left out.
-  return ROLES.get(type) ?? (role == null && !type && Array.isArray(parts) ? "user" : undefined);
+  return (
+    ROLES.get(type) ??
+    (role == null && !type && Array.isArray(parts) && parts.every(isFields) ? "user" : undefined)
+  );
 }
 
 function piecesOf(message: Fields, role: string, refuse: (problem: string) => never): Piece[] {
@@ -90,15 +93,24 @@ function piecesOf(message: Fields, role: string, refuse: (problem: string) => ne
   const { content, parts, refusal, function_call: oldCall } = message;
   const listed = message.tool_calls ?? message.toolCalls ?? message.toolInvocations;
   const calls = [listed, oldCall].flat().filter(isFields).map(callOf);
-  if (role === "tool" && !holdsSteps(content) && !parts) return [resultOf(message)];
-  if (isFields(content) && Array.isArray(content.parts)) return piecesOf(content, role, refuse);
+  if (role === "tool" && !holdsSteps(content) && !parts) return [stepOf(message)];
+  // Mastra's `content.content` repeats only the last of its texts.
+  if (isFields(content) && Array.isArray(content.parts))
+    return piecesOf(textIn(read("parts", content.parts)) ? { parts: content.parts } : content, role, refuse);
   if (!("content" in message || "parts" in message || "audio" in message || listed || oldCall || refusal))
     refuse("it has neither content nor parts");
-  const own = read("content", content ?? refusal);
+  const elsewhere = [refusal, (message.audio as Fields | undefined)?.transcript, message.text].find(textOf);
+  const own = read("content", content || (elsewhere ?? content));
   const beside = read("parts", parts);
   // Where both are given, one repeats the other's text.
   const pieces = textIn(beside).trim() && !textIn(own).trim() ? beside : [...own, ...beside.filter(isFields)];
   return [...(pieces as Piece[]), ...calls];
+}
+
+/** A window names its steps so, and a server is sent them again. */
+function stepOf(message: Fields): ToolStep {
+  const [, tool, kind] = /^(.+) (call|result)$/.exec(`${message.name}`) ?? [];
+  return { ...resultOf(message), ...(tool && { tool, kind: kind as ToolStep["kind"] }) };
 }
 
 function holdsSteps(content: unknown): boolean {

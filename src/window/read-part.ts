@@ -1,4 +1,4 @@
-import { type Fields, isFields, isObject } from "../validation/is-object";
+import { type Fields, isFields } from "../validation/is-object";
 
 /** A tool's call or result. A result often has only its call's id, and no name. */
 export interface ToolStep {
@@ -17,8 +17,9 @@ export interface Media {
 export type Piece = string | ToolStep | Media;
 
 const NOT_SAID = /reason|think|thought|summary|file|document|text-plain|source|citation|search_result|^data/;
-const CALL = /^(?:\w+_)?(?:tool[-_](?:call|use)|function(?:_call)?|custom)$/;
-const RESULT = /^(?:\w+_)?(?:tool[-_]result|call_(?:output|result))$/;
+// The result of an `image_generation_call` is the picture's bytes.
+const CALL = /^(?!image)(?:\w+_)?(?:tool[-_]?(?:call|use)|call|function|custom)$|^mcp_approval_request$/i;
+const RESULT = /(?:tool|call|function|execution)[-_]?(?:result|response|output)$/i;
 const UNTYPED_WITHOUT_TEXT = /^(?:executableCode|codeExecutionResult|thought|cachePoint|reasoning|video)/;
 
 /** Nothing if the part is of no known shape, or should hold text and does not. */
@@ -27,9 +28,9 @@ export function readPart(part: unknown): Piece[] | undefined {
   if (!isFields(part)) return undefined;
   const type = typeof part.type === "string" ? part.type : "";
   const other = toolSteps(part, type) ?? mediaOf(part, type);
-  if (other) return other;
+  if (other) return typeof part.transcript === "string" ? [...other, part.transcript] : other;
   if (part.thought === true || NOT_SAID.test(type)) return [];
-  const said = [part.text, part.content, part.value, part.refusal, (part.text as Fields | undefined)?.value];
+  const said = [part.text, part.content, part.value, part[type], (part.text as Fields | undefined)?.value];
   const text = said.find((value) => typeof value === "string");
   if (text !== undefined) return [text];
   // Frameworks keep adding kinds of part, and one without text has nothing for the model.
@@ -41,7 +42,7 @@ function mediaOf(part: Fields, type: string): Media[] | undefined {
   const file = (part.inlineData ?? part.fileData ?? part) as Fields;
   const kind = `${file.mediaType ?? file.mimeType ?? file.mime_type ?? type}`;
   if (/^(?:input_)?image/.test(kind)) return [{ kind: "picture" }];
-  if (/^(?:input_)?(?:video|audio)/.test(kind)) return [{ kind: "clip" }];
+  if (/^(?:input_|output_)?(?:video|audio)/.test(kind)) return [{ kind: "clip" }];
   return file === part ? undefined : [];
 }
 
@@ -62,8 +63,16 @@ function callIdOf(part: Fields): unknown {
 
 export function callOf(part: Fields): ToolStep {
   const call = (part.function ?? part.custom ?? part) as Fields;
-  const value = call.arguments ?? call.args ?? call.input ?? {};
-  return { kind: "call", callId: callIdOf(part), tool: call.toolName ?? call.name, value };
+  // OpenAI's own tools are named by their items' type, and each has its own word for its arguments.
+  const builtIn = /^(?!function|tool)(\w+)_call$/.exec(`${part.type}`)?.[1];
+  const value =
+    call.arguments ?? call.args ?? call.input ?? call.action ?? call.operation ?? call.queries ?? call.code;
+  return {
+    kind: "call",
+    callId: callIdOf(part),
+    tool: call.toolName ?? call.name ?? builtIn,
+    value: value ?? {},
+  };
 }
 
 export function resultOf(part: Fields): ToolStep {
@@ -79,33 +88,7 @@ export function resultOf(part: Fields): ToolStep {
 
 /** UI messages keep a call and, once it has come, its result in one part. */
 function callWithResult(part: Fields): ToolStep[] {
-  const hasResult = (part.output ?? part.result ?? part.errorText) !== undefined;
-  return hasResult ? [callOf(part), resultOf(part)] : [callOf(part)];
-}
-
-/** A step's value without the wrapping that frameworks give it, and without the bytes of any picture. */
-export function stepText({ value, failed }: ToolStep): string {
-  const text = valueText(value);
-  return failed ? `Error: ${text}` : text;
-}
-
-function valueText(value: unknown): string {
-  if (typeof value === "string") return value;
-  if (Array.isArray(value) && value.length > 0 && value.every(isContentPart))
-    return value
-      .flatMap((part) => readPart(part)?.filter((piece) => typeof piece === "string") ?? [])
-      .join("\n");
-  if (isContentPart(value) && !("value" in value)) return valueText([value]);
-  const { type, value: wrapped, reason } = (isObject(value) ? value : {}) as Fields;
-  if (type === "execution-denied") return `The call was denied. ${reason ?? ""}`.trim();
-  if (wrapped !== undefined && /^(?:(?:error-)?(?:text|json)|content)$/.test(`${type}`))
-    return `${`${type}`.startsWith("error") ? "Error: " : ""}${valueText(wrapped)}`;
-  return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item)) ?? "";
-}
-
-function isContentPart(value: unknown): value is Fields {
-  if (!isFields(value) || typeof value.type !== "string") return false;
-  if (/^(?:input_|output_)?text$/.test(value.type)) return typeof (value.text ?? value.content) === "string";
-  const hasBytes = ["data", "source", "image", "image_url", "file_data"].some((key) => key in value);
-  return hasBytes && /^(?:input_)?(?:image|media|audio|file|document)/.test(value.type);
+  const output = part.state === "output-denied" ? { type: "execution-denied" } : part.output;
+  const hasResult = (output ?? part.result ?? part.errorText) !== undefined;
+  return hasResult ? [callOf(part), resultOf({ ...part, output })] : [callOf(part)];
 }

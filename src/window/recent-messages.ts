@@ -5,8 +5,9 @@ import {
   type MessageSelection,
   type WindowMessage,
 } from "./message";
-import { type ReadMessage, readMessage, textIn } from "./read-message";
-import { type Piece, stepText, type ToolStep } from "./read-part";
+import { type ReadMessage, readMessage, readMessageOrSkip, textIn } from "./read-message";
+import type { Piece, ToolStep } from "./read-part";
+import { stepText } from "./step-text";
 import { hasText, tidy } from "./tidy";
 
 /** An array, or anything else that gives a message by its index. */
@@ -72,14 +73,13 @@ function distinctSteps(pieces: readonly Piece[]): ToolStep[] {
 /** The built-in model was trained on these names. */
 function stepMessage(step: ToolStep, chat: Chat, index: number): WindowMessage {
   const tool = step.tool ?? toolOfCall(step.callId, chat, index) ?? "tool";
-  const text = stepText(step);
+  const text = stepText(step, `messages[${index}]`);
   return { role: "tool", name: tidy(`${tool} ${step.kind}`), content: hasText(text) ? tidy(text) : '""' };
 }
 
 function toolOfCall(callId: unknown, chat: Chat, from: number): unknown {
   for (let index = from; callId && index >= Math.max(0, from - MAX_DEPTH); index--) {
-    const message = readMessage(chat.at(index) as AnyMessage, index);
-    const steps = message.role === "system" ? [] : stepsIn(message.pieces());
+    const steps = stepsIn(readMessageOrSkip(chat.at(index))?.pieces() ?? []);
     const call = steps.find((step) => step.callId === callId && step.tool);
     if (call) return call.tool;
   }

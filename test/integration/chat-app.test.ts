@@ -152,7 +152,7 @@ test.each([
   ["/api/turn", "{", 400],
   ["/api/turn", "{}", 400],
   ["/api/constructor", "{}", 404],
-  ["/api/turn", " ".repeat(2 ** 22 + 1), 413],
+  ["/api/turn", " ".repeat(2 ** 25 + 1), 413],
 ])("a bad call is refused (%#)", async (path, body, status) => {
   const response = await fetch(server.url + path, { method: "POST", body, headers: { origin: server.url } });
   expect(response.status).toBe(status);

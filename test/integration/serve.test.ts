@@ -34,9 +34,10 @@ test("two servers behind the manual's nginx lose no answer when one is killed", 
   const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
     .map((name) => `${name}_temp_path ${prefix};`)
     .join(" ");
+  // Run as root, nginx looks for the group "nobody", which Debian lacks. For any other user it ignores `user`.
   writeFileSync(
     join(prefix, "nginx.conf"),
-    `daemon off; master_process off; pid ${prefix}/pid; events {} http { access_log off; ${temporary} ${fleet} }`,
+    `user root; daemon off; master_process off; pid ${prefix}/pid; events {} http { access_log off; ${temporary} ${fleet} }`,
   );
   const nginx = spawn(program("nginx", "nginx"), ["-p", prefix, "-c", "nginx.conf", "-e", "error.log"]);
   onTestFinished(async () => void (nginx.kill() && (await once(nginx, "exit"))));

@@ -15,7 +15,7 @@ import {
 export interface GeminiOptions extends RemoteOptions {
   /** Your key, or a function that is asked for it before each request. Default: `GEMINI_API_KEY`, else `GOOGLE_API_KEY`. */
   apiKey?: ApiKey;
-  /** The address, or that of your proxy to it. Default: `https://generativelanguage.googleapis.com`. */
+  /** The address, or that of your proxy to it. It may end in an API version. Default: `https://generativelanguage.googleapis.com/v1beta`. */
   baseUrl?: string | URL;
   /** Default: `gemini-decision-1`. */
   model?: string;
@@ -31,7 +31,7 @@ export function gemini(options: GeminiOptions = {}): DecisionProvider {
       keyVariables: () => ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
       keyHeader: "x-goog-api-key",
       endpointPath: (path) =>
-        path.endsWith("/decisions") ? path : `${path.replace(/\/v1(?:beta)?$/, "")}/v1beta/decisions`,
+        path.endsWith("/decisions") ? path : `${path}${/\/v1\w*$/.test(path) ? "" : "/v1beta"}/decisions`,
       endpointAdvice: "Check baseUrl, and that the model is a decision model.",
       limits: { tokens: 200_000, textState: true, criteria: true },
       settings: { tokenBudget: 30_000, concurrency: 32 },

@@ -60,7 +60,8 @@ function textOf(content: unknown): string {
 function toPosition(entry: unknown): Position {
   const chosen = toCandidate(entry);
   const listed = list(field(entry, "top_logprobs")).map(toCandidate);
-  const isMissing = listed.length > 0 && !listed.some(({ token }) => token === chosen.token);
+  const isMissing =
+    listed.length > 0 && !listed.some(({ token, probability }) => token === chosen.token && probability > 0);
   return { token: chosen.token, candidates: isMissing ? [chosen, ...listed] : listed };
 }
 

@@ -11,7 +11,7 @@ export class Haystack {
   readonly #runs = new Uint8Array(SLOTS);
 
   constructor(parts: readonly string[]) {
-    this.text = canonical(parts.join("\n"));
+    this.text = canonical(parts.join("\n").replaceAll("\r\n", "\n"));
     this.#folded = fold(this.text);
     for (let at = 0, run = 0; at < this.#folded.length; at++) {
       run = extend(run, this.#folded.charCodeAt(at));

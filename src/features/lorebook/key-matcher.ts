@@ -5,7 +5,14 @@ import { canonical } from "../text";
 import { isWholeAsciiWord, isWholeWord } from "../words";
 import type { LoreRule } from "./entry";
 import { Haystack } from "./haystack";
-import { isValidInJavaScript, mayMatch, type Pattern, PatternRunner, withSlashes } from "./regex-key";
+import {
+  isValidInJavaScript,
+  mayMatch,
+  type Pattern,
+  PatternRunner,
+  withoutUnicodeEscapes,
+  withSlashes,
+} from "./regex-key";
 
 /** An entry whose keys are being tried. */
 export interface Keyed {
@@ -103,7 +110,10 @@ export class KeyMatcher {
     if (!written) return undefined;
     // A name is text, also inside a pattern.
     const literal = (macro: string): string => this.#expand(macro).replace(/[$()*+.?[\\\]^{|}-]/g, "\\$&");
-    const pattern = { ...written, source: canonical(written.source.replace(MACRO, literal)) };
+    const pattern = {
+      ...written,
+      source: canonical(withoutUnicodeEscapes(written.source.replace(MACRO, literal))),
+    };
     // Both applications read an invalid pattern as plain text.
     return this.#dialect && !isValidInJavaScript(pattern) ? undefined : pattern;
   }

@@ -23,6 +23,13 @@ export function withSlashes(key: string): Pattern | undefined {
   return source ? { source, flags } : undefined;
 }
 
+/** So that characters beyond ASCII are prepared as the text is, and the halves of an emoji are one. */
+export function withoutUnicodeEscapes(source: string): string {
+  return source.replace(/\\(?:u(?!00[0-7])([\da-f]{4})|.)/gis, (whole, code?: string) =>
+    code ? String.fromCharCode(Number.parseInt(code, 16)) : whole,
+  );
+}
+
 export function isValidInJavaScript({ source, flags }: Pattern): boolean {
   try {
     return Boolean(new RegExp(source, flags));

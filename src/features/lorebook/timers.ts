@@ -58,14 +58,9 @@ export class LoreTimers {
   }
 
   /** A turn adds at least one message, so the turn numbers in such a timer only say when it can be forgotten. */
-  #byMessages(
-    rule: LoreRule,
-    { sticky, cooldown = 0, atMessages = 0, activations }: Timer,
-  ): Hold | undefined {
+  #byMessages(rule: LoreRule, { sticky, atMessages = 0, activations }: Timer): Hold | undefined {
     const { turnNumber } = this.#turn;
-    const startedOn = cooldown - rule.cooldown - (sticky === undefined ? 0 : rule.sticky);
-    // A host that passes only the end of its chat always has as many messages.
-    const passed = this.#age - atMessages || 2 * (turnNumber - startedOn);
+    const passed = this.#age - atMessages;
     if (passed <= 0) return undefined;
     if (sticky === undefined) return passed < rule.cooldown ? "cooldown" : undefined;
     if (passed < rule.sticky) return "sticky";
@@ -117,13 +112,14 @@ function hasTimer({ sticky, cooldown, ephemeral }: LoreRule): boolean {
 const digestsByRule = new WeakMap<LoreRule, readonly [trigger: string, content: string]>();
 
 function keyOf(book: string, rule: LoreRule): Key {
-  const { id, keys, secondaryKeys, decisionStatement, sticky, cooldown, content } = rule;
+  const { id, content, order: _, ...activation } = rule;
   const digest = (text: string): string => text && shortDigest(text).slice(-7);
-  const trigger =
-    keys.length > 0 || decisionStatement
-      ? JSON.stringify([keys, secondaryKeys, decisionStatement, sticky, cooldown])
-      : "";
-  const digests = digestsByRule.get(rule) ?? [digest(trigger), digest(content)];
+  // Two books' entries with the same trigger share a timer, which is right only if they always activate together.
+  const isSure = (rule.keys.length > 0 || rule.decisionStatement) && rule.probability >= 100 && !rule.group;
+  const digests = digestsByRule.get(rule) ?? [
+    digest(isSure ? JSON.stringify(activation) : ""),
+    digest(content),
+  ];
   digestsByRule.set(rule, digests);
   return [id === undefined ? `${digest(book)}-` : digest(`${book}/${id}`), ...digests];
 }
@@ -150,9 +146,9 @@ function turnCount({ chat, turnNumber }: TurnAccess, limit: number): number {
 }
 
 /** The messages before the reply that are not hidden. */
-function messageCount({ chat, phase, turnNumber }: TurnAccess): number {
-  let count = phase === "afterReply" ? -1 : 0;
+function messageCount({ chat, phase, scrolledOut }: TurnAccess): number {
+  let count = scrolledOut - Number(phase === "afterReply");
   for (let index = 0; index < chat.length; index++)
     count += Number(!(chat.at(index) as { hidden?: unknown })?.hidden);
-  return Math.max(count, chat.length < turnNumber ? 2 * turnNumber - 1 : 0);
+  return count;
 }

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { callSafely } from "../../client/events";
 import type { DecisionClient } from "../../decision-client";
 import { clientSchema } from "../../foreign/client-schema";
+import { ESCAPED } from "../../template/escape";
 import { type TurnOptions, turnSchema } from "../../turn/options";
 import type { Turn } from "../../turn/turn";
 import { functionSchema, parseOptions } from "../../validation/parse";
@@ -36,9 +37,8 @@ const optionsSchema = z.extend(z.omit(turnSchema, { messages: true, signal: true
   eachStep: z.optional(z.boolean()),
 });
 
-/** A condition that asks something, or text that `escapeTemplate()` wrapped. */
-const TEMPLATE_TAG =
-  /(?:\{\{|<<)\s*#?\s*(?:else\s*|el)?if\b(?:[^{}]|\{\{[^{}]*\}\}){0,2000}?\bdecision(?:_choice)?\s*[:：]|\{\{#raw\d*\}\}/i;
+const DECISION_TAG =
+  /(?:\{\{|<<)\s*#?\s*(?:else\s*|el)?if\b(?:[^{}]|\{\{[^{}]*\}\}){0,2000}?\bdecision(?:_choice)?\s*[:：]/i;
 
 /**
  * A middleware for `wrapLanguageModel()` that renders each system message that holds a decision, against the rest of
@@ -54,12 +54,13 @@ export function decisionMiddleware(
 
   async function rendered(params: CallParams, modelId: string): Promise<readonly Message[]> {
     const templates = params.prompt.filter(isTemplate);
-    if (templates.length === 0) return params.prompt;
-    const chat = params.prompt.filter((message) => !isTemplate(message));
+    const chat = params.prompt.filter((message) => !isTemplate(message)).map(unescaped);
+    if (templates.length === 0)
+      return chat.every((one, at) => one === params.prompt[at]) ? params.prompt : chat;
     const turn = client.turn({
       model: modelId,
-      ...(eachStep && { include: ["tool"] }),
       ...turnOptions,
+      ...(eachStep && { include: [...new Set([...(turnOptions.include ?? []), "tool" as const])] }),
       messages: eachStep ? withoutWordsOfSteps(chat) : chat.slice(0, firstStepOf(chat)),
       signal: params.abortSignal,
     });
@@ -68,7 +69,7 @@ export function decisionMiddleware(
     return params.prompt.flatMap((message) => {
       const content = texts[templates.indexOf(message as (typeof templates)[number])];
       // Some services refuse an empty system message.
-      return content === undefined ? [message] : content ? [{ ...message, content }] : [];
+      return content === undefined ? [unescaped(message)] : content ? [{ ...message, content }] : [];
     });
   }
 
@@ -85,10 +86,18 @@ export function decisionMiddleware(
   };
 }
 
+function isInstruction(message: Message): message is Message & { content: string } {
+  return message.role === "system" && typeof message.content === "string";
+}
+
 function isTemplate(message: Message): message is Message & { content: string } {
-  return (
-    message.role === "system" && typeof message.content === "string" && TEMPLATE_TAG.test(message.content)
-  );
+  return isInstruction(message) && DECISION_TAG.test(message.content.replace(ESCAPED, ""));
+}
+
+/** An instruction without a decision is no template, so only what `escapeTemplate()` added is taken off. */
+function unescaped(message: Message): Message {
+  const content = isInstruction(message) ? message.content.replace(ESCAPED, "$2") : message.content;
+  return content === message.content ? message : { ...message, content };
 }
 
 /** Where the tool loop under way begins. All its steps are one turn, with one move of the timers. */

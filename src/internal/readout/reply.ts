@@ -31,6 +31,9 @@ export interface LabelWeights {
   readonly binary: boolean;
 }
 
+/** Of all the probability, for a server that lists only a few unlikely tokens. */
+const LEAST_LABEL_PROBABILITY = 0.02;
+
 const REASONING_START = /<(?:think|thinking|thought|reasoning|seed:think)>|\[THINK\]|<\|channel\|?>/i;
 const THROUGH_REASONING_END =
   /^.*(?:<\/(?:think|thinking|thought|reasoning|seed:think)>|\[\/THINK\]|final<\|message\|>|<channel\|>)/is;
@@ -55,7 +58,7 @@ function weigh(labels: Labels, candidates: readonly Candidate[]): LabelWeights |
   const mass = (some: readonly Candidate[]): number => sum(some.map(({ probability }) => probability));
   const masses = labels.map((words) => mass(listed.filter(({ token }) => words.includes(firstWord(token)))));
   const total = sum(masses);
-  if (total === 0 || total < mass(listed) / 2) return undefined;
+  if (total < Math.max(LEAST_LABEL_PROBABILITY, mass(listed) / 2)) return undefined;
   return { weights: masses.map((value) => value / total), binary: false };
 }
 

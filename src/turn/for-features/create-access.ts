@@ -20,6 +20,7 @@ export function createAccess(phase: TurnPhase): TurnAccess {
   const meterFor = sharedMeters();
   return {
     chat: phase.chat,
+    scrolledOut: start.history.scrolledOut,
     phase: phase.name,
     char: options.char,
     user: options.user,

@@ -53,6 +53,8 @@ export interface FeatureCall {
 export interface TurnAccess {
   /** The whole chat, hidden messages too, and after `afterReply()` the reply. It may be long: walk from the end. */
   readonly chat: Chat;
+  /** How many messages lie before `chat`, where the host passes only the newest. */
+  readonly scrolledOut: number;
   readonly phase: Phase;
   readonly char: string | undefined;
   readonly user: string | undefined;

@@ -13,7 +13,14 @@ export type Pair = readonly [known: number, seen: number];
 
 /** Finds the known messages among those seen now, in order. Either list may reach further back than the other. */
 export function matchMessages(known: readonly Mark[], seen: readonly Mark[]): Pair[] {
-  return matchInPlace(known, seen) ?? bestMatches(known, seen);
+  const matches = matchInPlace(known, seen) ?? bestMatches(known, seen);
+  if (matches.length > 0 || !seen.some(({ id }) => id)) return matches;
+  // Some hosts make new ids for each request. One text alone may only recur.
+  const byText = matchMessages(
+    known,
+    seen.map((mark) => ({ ...mark, id: undefined })),
+  );
+  return new Set(byText.map(([index]) => known[index]?.digest)).size > 1 ? byText : [];
 }
 
 /** The usual case: the chat has only grown or shrunk at its end. */
@@ -59,17 +66,21 @@ function likeness(a: Mark, b: Mark): number {
   return (a.id && b.id ? SAME_ID : SAME_TEXT) + (a.at === b.at ? SAME_INDEX : 0);
 }
 
-/** Adds the messages that were edited: those without ids that stand, by the same side, next to a match. */
+/** Adds the messages beside a match that were edited and have no id, or that have only been given another id. */
 export function withEdits(matches: readonly Pair[], known: readonly Mark[], seen: readonly Mark[]): Pair[] {
   const run = ([i, j]: Pair, step: 1 | -1, end?: Pair): Pair[] => {
     const pairs: Pair[] = [];
     for (let [k, s] = [i + step, j + step]; k !== end?.[0] && s !== end?.[1]; k += step, s += step) {
       const [before, now] = [known[k], seen[s]];
-      if (!before || !now || before.isUser !== now.isUser || (before.id && now.id)) break;
+      if (!before || !now || !mayBeSame(before, now)) break;
       pairs.push([k, s]);
     }
     return pairs;
   };
   const earlier = matches[0] ? run(matches[0], -1).reverse() : [];
   return [...earlier, ...matches.flatMap((pair, at) => [pair, ...run(pair, 1, matches[at + 1])])];
+}
+
+function mayBeSame(before: Mark, now: Mark): boolean {
+  return before.isUser === now.isUser && (!before.id || !now.id || before.digest === now.digest);
 }

@@ -45,6 +45,8 @@ const snapshotSchema = z.object({
   marks: z.array(markSchema).check(z.maxLength(1_000)),
   floor: z.int(),
   isWholeChat: z.boolean(),
+  scrolledOut: count,
+  trail: z.string(),
 });
 
 export function readSnapshot(value: unknown): Stored | undefined {

@@ -2,8 +2,8 @@ import { shortDigest } from "../../hashing/short-digest";
 import { readMessageOrSkip } from "../../window/read-message";
 import type { Chat } from "../../window/recent-messages";
 
-/** Its length and its ends tell a message from its neighbours, at a cost that does not grow with it. */
-const CHARACTERS_AT_EACH_END = 48;
+/** Its length and its ends tell a message from others with the same header and footer, at a bounded cost. */
+const CHARACTERS_AT_EACH_END = 512;
 const DIGEST_LENGTH = 7;
 
 /** What a snapshot knows of a message: never its text. */
@@ -33,7 +33,8 @@ export const NO_MESSAGE: SeenMessage = {
 
 export function markOf(text: string): Pick<Mark, "length" | "digest"> {
   const kept = text.trim();
-  const ends = kept.slice(0, CHARACTERS_AT_EACH_END) + kept.slice(-CHARACTERS_AT_EACH_END);
+  const ends =
+    kept.slice(0, CHARACTERS_AT_EACH_END) + kept.slice(CHARACTERS_AT_EACH_END).slice(-CHARACTERS_AT_EACH_END);
   return { length: kept.length, digest: shortDigest(kept.length + ends).slice(-DIGEST_LENGTH) };
 }
 
@@ -55,6 +56,11 @@ export function seenBefore(chat: Chat, end: number, count: number): SeenMessage[
     seen.push({ at, isUser: role === "user", ...mark, id: id && idMarkOf(shortDigest(id)), text, hidden });
   }
   return seen.reverse();
+}
+
+/** Two characters for each message: too few to know one by, but enough for a run of them. */
+export function trailOf(marks: readonly Mark[]): string {
+  return marks.map(({ digest }) => digest.slice(-2)).join("");
 }
 
 export function isSameMessage(a: Mark, b: Mark): boolean {

@@ -45,6 +45,16 @@ export function applyChanges(memory: TurnMemory, changes: Changes | undefined, t
   return memory;
 }
 
+/** Two runs after one reply. The later has the last word on what both touch, so a run that is repeated counts once. */
+export function overlaid(earlier: Changes | undefined, later: Changes): Changes {
+  const written = new Set([...(later.variables ?? []), ...(later.additions ?? [])].map(([name]) => name));
+  const all = (["variables", "additions", "timers", "lore"] as const).map((kind) => {
+    const kept = earlier?.[kind]?.filter(([name]) => !written.has(name)) ?? [];
+    return [kind, [...new Map<string, unknown>([...kept, ...(later[kind] ?? [])])]] as const;
+  });
+  return Object.fromEntries(all.filter(([, pairs]) => pairs.length > 0));
+}
+
 /** `isAssigned` tells the variables that were set outright, whatever they held, from those that were added to. */
 export function changesBetween(
   from: TurnMemory,

@@ -4,8 +4,8 @@ import type { Phase } from "../../policy/deferring";
 import { fromJsonText } from "../../validation/json-text";
 import type { Chat } from "../../window/recent-messages";
 import { readSnapshot, type Snapshot, type Stored, VERSION, writeSnapshot } from "./format";
-import { followChat, type History, newHistory, type PastTurn, type Reply, replay } from "./history";
-import { markOf, NO_MESSAGE, type SeenMessage, seenBefore } from "./marks";
+import { followChat, type History, newHistory, replay, withoutStartOfReply } from "./history";
+import { markOf, NO_MESSAGE, type SeenMessage, seenBefore, trailOf } from "./marks";
 import {
   applyChanges,
   changesBetween,
@@ -13,13 +13,15 @@ import {
   limitTimers,
   limitVariables,
   MAX_VARIABLE_CHARACTERS,
+  overlaid,
   type TurnMemory,
 } from "./memory";
+import { MAX_SWIPES, type PastTurn, type Reply } from "./past-turn";
 import { readVersion1 } from "./version-1";
 
 /** The turn in hand, and the 20 that can be deleted before it. */
 const MAX_TURNS = 21;
-const MAX_SWIPES = 16;
+const MAX_TRAIL_CHARACTERS = 1_024;
 const MAX_MARKS = 200;
 /** How far past the known messages a turn looks for them, and how many it marks in a new chat. */
 const REACH = 16;
@@ -54,8 +56,9 @@ export function startTurn(chat: Chat, { snapshot, chatId, phase }: StartOptions,
   const found = seenBefore(chat, reply?.at ?? chat.length, knownMessages + REACH);
   const seen = found.length > 0 ? found : [NO_MESSAGE];
   const id = chatId === undefined || chatId === null ? undefined : shortDigest(String(chatId));
-  const stored = value === undefined || value === null ? undefined : open(value, id, chat, seen, report);
-  const whole = (stored && follow(stored, seen, report)) ?? newHistory(seen);
+  const stored = open(value, id, chat, seen, report);
+  const followed = (stored && follow(stored, seen, report)) ?? newHistory(seen);
+  const whole = reply ? withoutStartOfReply(followed) : followed;
   const lastRun = whole.turns.find(({ answers }) => answers === whole.marks.length - 1);
   const history = {
     ...whole,
@@ -88,6 +91,7 @@ function open(
   seen: SeenMessage[],
   report: Report,
 ): Stored | undefined {
+  if (value === undefined || value === null) return undefined;
   const version = Number((value as Partial<Snapshot>).version);
   const stored: Stored | undefined =
     version === 1 ? readVersion1(value, chat, seen) : version === VERSION ? readSnapshot(value) : undefined;
@@ -118,12 +122,15 @@ export function toSnapshot(start: TurnStart, end: TurnEnd, report: Report): Snap
   const { number, memory, history, lastRun } = start;
   const { beforeReply, isAssigned } = end;
   for (const one of [beforeReply, ...end.replies.map((reply) => reply.memory)]) limitVariables(one, report);
-  const replies = end.replies.map(
-    ({ text, memory: after }): Reply => ({
-      ...markOf(text),
-      changes: changesBetween(beforeReply, after, number, isAssigned),
-    }),
-  );
+  const replies = end.replies.map(({ text, memory: after }): Reply => {
+    const mark = markOf(text);
+    // Several jobs may decide after one reply, each in a process of its own.
+    const earlier = start.reply && lastRun?.replies.find(({ digest }) => digest === mark.digest);
+    return {
+      ...mark,
+      changes: overlaid(earlier?.changes, changesBetween(beforeReply, after, number, isAssigned)),
+    };
+  });
   const all = [...(lastRun?.replies ?? []), ...replies];
   const turn = {
     answers: history.marks.length - 1,
@@ -156,6 +163,7 @@ function withOldestInBase(history: Stored, report: Report): Stored {
     turnsInBase,
     turns: turns.slice(count).map((turn) => ({ ...turn, answers: turn.answers - from })),
     marks: marks.slice(from),
+    trail: (history.trail + trailOf(marks.slice(0, from))).slice(-MAX_TRAIL_CHARACTERS),
     floor: Math.max(-1, floor - from),
   };
 }

@@ -33,7 +33,7 @@ test("experimental_decide accepts each type of answer", async () => {
     Team: { probabilities: { billing: 2, support: 1 } },
     Severity: { probabilities: { high: 1, low: 1 } },
   });
-  /** @type {import("@ai-sdk/provider").Experimental_DecisionModelV4} */
+  /** @type {import("ai").Experimental_DecisionModel} */
   const model = decisionModel(clientOf(provider));
   const { answers, providerMetadata } = await decide({
     model,

@@ -60,7 +60,7 @@ test("@yeanay/openai sends what the official client does", async () => {
 
 test("@yeanay/gemini sends what the official client does", async () => {
   const official = await sentBy(() =>
-    new GoogleGenAI({ apiKey: "k" }).decisions.create({
+    new GoogleGenAI({ apiKey: "k", apiVersion: "v1beta" }).decisions.create({
       model: "gemini-decision-1",
       input: JSON.stringify(state),
       questions: {

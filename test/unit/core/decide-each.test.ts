@@ -1,7 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { DecisionClient } from "yeanay";
-import { defineProvider } from "yeanay/provider";
-import { scriptedProvider } from "yeanay/testing";
+import { defineProvider, ProviderError } from "yeanay/provider";
 
 afterEach(() => vi.useRealTimers());
 
@@ -74,14 +73,54 @@ test("a source that stalls holds back no result, and cancelling ends the loop", 
 
 test("items that other traffic crowds out of the queue are asked again", async () => {
   vi.useFakeTimers();
-  const client = new DecisionClient({
-    provider: scriptedProvider({}, { otherwise: true, delayMs: 50, settings: { concurrency: 64 } }),
+  let open = () => {};
+  const opened = new Promise<void>((resolve) => {
+    open = resolve;
   });
+  const provider = defineProvider({
+    id: "held",
+    settings: { concurrency: 64 },
+    answer: () => opened.then(() => [{ probability: 1 }]),
+  });
+  const client = new DecisionClient({ provider });
   const others = numbers(10_100).map((at) => client.ask("A.", { state: `${at}` }));
   const running = all(client.decideEach(numbers(300), QUESTIONS, { concurrency: 256 }));
-  await vi.runAllTimersAsync();
+  await vi.advanceTimersByTimeAsync(0);
+  open();
   expect((await Promise.all(others)).some(({ reason }) => reason === "over_budget")).toBe(true);
+  await vi.runAllTimersAsync();
   expect((await running).filter(({ answers }) => answers.even.yes)).toHaveLength(300);
+});
+
+test.each([
+  [10, 3_000, 200],
+  [10, Number.POSITIVE_INFINITY, 10],
+  [0, Number.POSITIVE_INFINITY, 0],
+])("an outage after %i answers that lasts %s ms leaves %i answered", async (before, outageMs, answered) => {
+  vi.useFakeTimers();
+  const startedAt = Date.now();
+  let count = 0;
+  const provider = defineProvider({
+    id: "failing",
+    answer() {
+      if (count++ >= before && Date.now() - startedAt < outageMs)
+        throw new ProviderError("unreachable", "Down.");
+      return [{ probability: 1 }];
+    },
+  });
+  const running = all(new DecisionClient({ provider }).decideEach(numbers(200), QUESTIONS));
+  await vi.runAllTimersAsync();
+  expect((await running).filter(({ answers }) => answers.even.yes)).toHaveLength(answered);
+  expect(Date.now() - startedAt).toBeLessThan(before ? 300_000 : 10_000);
+});
+
+test("cancelling does not wait for toCall", async () => {
+  const stop = new AbortController();
+  const toCall = () => new Promise<never>(() => stop.abort());
+  const results = await all(
+    new DecisionClient({ provider: evens() }).decideEach([1], QUESTIONS, { toCall, signal: stop.signal }),
+  );
+  expect(results.map(({ answers }) => answers.even.reason)).toEqual(["cancelled"]);
 });
 
 test("a bad item or source ends the run after the results before it", async () => {

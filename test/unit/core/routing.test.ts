@@ -143,6 +143,34 @@ describe("labelled cases", () => {
     expect(rescore(evaluation, { version: 1 }).accuracy.value).toBe(0.8);
   });
 
+  test("keep a limit on the choices, facts in a Map, and the model's own odds behind a fallback", async () => {
+    const provider = scriptedProvider({
+      Tools: { probabilities: { mail: 0.9, weather: 0.6, music: 0 } },
+      Team: { probabilities: { a: 0.55, b: 0.45 } },
+    });
+    const client = new DecisionClient({ provider });
+    const many = {
+      messages,
+      facts: new Map([["a", 1]]),
+      statement: "Tools",
+      options: TOOLS,
+      max: 1,
+      expected: ["mail"],
+    };
+    expect((await evaluate(client, [many])).accuracy.value).toBe(1);
+    expect(provider.calls[0]?.state).toMatchObject({ facts: { a: 1 } });
+    const unsure = {
+      messages,
+      statement: "Team",
+      options: ["a", "b"],
+      minProbability: 0.6,
+      fallback: "person",
+      expected: "person",
+    };
+    const { accuracy, reliability } = await evaluate(client, [unsure]);
+    expect([accuracy.value, reliability[0]?.stated]).toEqual([1, expect.closeTo(0.55)]);
+  });
+
   test("of multiple choices calibrate as statements", async () => {
     const client = clientOf({ Tools: { probabilities: { mail: 0.4, weather: 0.05, music: 0.05 } } });
     const evaluation = await evaluate(

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { openaiCompatible } from "@yeanay/openai-compatible";
 import { openrouter } from "@yeanay/openrouter";
 import { systemOne } from "@yeanay/systemone";
@@ -37,6 +38,17 @@ test.each([
     ]);
   },
 );
+
+test("a request that waited in the queue takes its own tenant's key from the async context", async () => {
+  const tenant = new AsyncLocalStorage<string>();
+  const { fetch, posts } = fakeFetch(eitherReply);
+  const client = clientOf(typesafe({ apiKey: () => tenant.getStore(), concurrency: 1, fetch }));
+  const names = ["ann", "bob", "cy"];
+  await Promise.all(names.map((name) => tenant.run(name, () => client.ask("A.", { state: name }))));
+  expect(posts.map(({ headers, body }) => [headers.get("authorization"), body.state])).toEqual(
+    names.map((name) => [`Bearer ${name}`, name]),
+  );
+});
 
 test("a tool's result inside an assistant's message needs include", () => {
   const content = [
@@ -83,8 +95,13 @@ test("two books' entries of one id keep their timers apart, and an edited entry 
   };
   const wolves = { id: 0, keys: ["wolf"], sticky: 4, content: "Wolves." };
   const spoiler = { id: 0, keys: ["vault"], sticky: 4, content: "Spoiler." };
-  expect(await active("A wolf!", wolves, spoiler)).toEqual(["Wolves."]);
-  expect(await active("Run.", wolves, spoiler)).toEqual(["Wolves."]);
+  const alike = [{ caseSensitive: true }, { probability: 0 }].map((rule) => ({
+    ...wolves,
+    ...rule,
+    content: "Spoiler.",
+  }));
+  expect(await active("A Wolf!", wolves, spoiler, ...alike)).toEqual(["Wolves."]);
+  expect(await active("Run.", wolves, spoiler, ...alike)).toEqual(["Wolves."]);
   expect(await active("Run on.", { ...wolves, content: "Edited." }, spoiler)).toEqual(["Edited."]);
   expect(await active("And on.", { ...wolves, keys: ["pack"] }, spoiler)).toEqual(["Wolves."]);
 });
@@ -155,6 +172,10 @@ describe("decisionMiddleware", () => {
         .turn({ messages: [] })
         .render(escapeTemplate(document)),
     ).toBe(document);
+  });
+
+  test("does not make a template of a prompt whose only decision is escaped", async () => {
+    expect(await system(`{{secret}} ${escapeTemplate(DECISION)}`)).toBe(`{{secret}} ${DECISION}`);
   });
 
   test("sends a prompt that is past a limit as it is, and says so", async () => {

@@ -22,6 +22,11 @@ describe("a message's text", () => {
     { content: ["Hi."] },
     { content: [{ type: "text", text: { value: "Hi." } }] },
     { content: null, refusal: "Hi." },
+    { content: "", refusal: "Hi." },
+    { content: "", text: "Hi." },
+    { content: null, audio: { transcript: "Hi." } },
+    { content: [{ type: "output_audio", transcript: "Hi." }] },
+    { content: [{ type: "markdown", markdown: "Hi." }] },
   ])("is read from %j", (fields) => {
     expect(buildWindow([{ role: "user", ...fields }]).messages).toEqual([{ role: "user", content: "Hi." }]);
   });
@@ -123,6 +128,7 @@ describe("a near miss of a decision", () => {
     'decision.choice:"B."',
     "decision 「B.」",
     'decison："B."',
+    "decide：'B.'",
   ])("%s is false, with a diagnostic", async (condition) => {
     expect([await render(condition), compile(onOff(condition)).diagnostics[0]?.severity]).toEqual([
       "off",
@@ -169,6 +175,17 @@ describe("a server's numbers", () => {
       choices: [{ message: { content: "Yes" }, logprobs: { content } }],
     }));
     expect((await ask(openaiCompatible({ ...LOCAL, fetch }))).probability).toBeCloseTo(0.95);
+  });
+
+  test.each([
+    [Math.log(0.001), Math.log(0.001), { reason: "no_verdict" }],
+    [Math.log(0.95), null, { probability: 1 }],
+  ])("read a chosen token of logprob %s that is listed with %s", async (logprob, listed, answer) => {
+    const content = [{ token: "Yes", logprob, top_logprobs: [{ token: "Yes", logprob: listed }] }];
+    const { fetch } = fakeFetch(() => ({
+      choices: [{ message: { content: "Yes" }, logprobs: { content } }],
+    }));
+    expect(await ask(openaiCompatible({ ...LOCAL, fetch }))).toMatchObject(answer);
   });
 
   test.each([
@@ -247,6 +264,8 @@ describe("a lorebook's keys", () => {
     ["ذئب", "والذئب هنا", true],
     ["זאב", "והזאב בא", true],
     ["волк", "волкодав", false],
+    ["wolf", "⚔️wolf", true],
+    ["كتاب", "كتابه", true],
   ])("as the whole word %s in %s: %s", async (key, text, found) => {
     expect((await scan(text, { keys: [key], matchWholeWords: true })).active.length).toBe(Number(found));
   });
@@ -262,6 +281,9 @@ describe("a lorebook's keys", () => {
     ["/cafe\u0301’s?/", "café's", true],
     ["/(wolf|wolves)(?<!a)x?/", "WOLF wolves", true],
     ["/(?:grey )?wolfs?/", "a wolf", true],
+    ["/wolf$/m", "a wolf\r\nruns", true],
+    ["/\\u2019s/", "wolf’s", true],
+    ["/\\ud83d\\ude00/", "😀", true],
   ])("as the pattern %s in %j: %s", async (key, text, found) => {
     expect((await scan(text, { keys: [key] })).outcomes).toMatchObject([
       { active: found, problem: undefined },

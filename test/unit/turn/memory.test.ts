@@ -154,7 +154,7 @@ describe("snapshots", () => {
   });
 
   it.each([
-    ["sticky:2 cooldown:2", 3_000],
+    ["sticky:2 cooldown:2", 4_000],
     ['until:"B"', 20_000],
   ])("stays small, and holds no chat text, with a new %s statement each turn", async (modifiers, size) => {
     const chat = playedChat(new Proxy({}, { get: () => 1 }));

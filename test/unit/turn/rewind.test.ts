@@ -183,6 +183,104 @@ describe.each([true, false])("with ids: %s", (ids) => {
     expect(await chat.turn({ snapshot: turn.snapshot() }).render("{{incvar::turns}}")).toBe("3");
   });
 
+  const started = async (host: Partial<Host> = {}, reply = "Hello.") => {
+    const chat = new Chat({ ids, isSplit: false, passes: Number.POSITIVE_INFINITY, ...host });
+    chat.messages.push(chat.message("user", "hi"));
+    await chat.generate(chat.message("assistant", reply));
+    return chat;
+  };
+  const next = (chat: Chat) => {
+    chat.messages.push(chat.message("user", "next"));
+    return chat.turn().render("{{incvar::turns}} {{getvar::replies}} {{getvar::last}}");
+  };
+
+  test("going far back is noticed also where only the newest messages are passed", async () => {
+    const chat = await started({ passes: 6 });
+    for (let turn = 0; turn < 50; turn++) {
+      chat.messages.push(chat.message("user", `Line ${turn}.`));
+      await chat.reply("rain");
+    }
+    chat.messages = [...chat.messages.slice(0, 10), chat.message("user", "Back.")];
+    expect(await chat.turn().render("{{incvar::turns}}")).toBe("1");
+    expect(chat.turn().problems()).toMatchObject([{ code: "rewound_too_far" }]);
+  });
+
+  test("a tool loop's reply is one turn, also in another process", async () => {
+    const chat = await started({ isSplit: true });
+    chat.messages.push(chat.message("user", "Look it up."));
+    await chat.generate();
+    chat.messages.push(
+      chat.message("assistant", "Let me check."),
+      chat.message("tool", "ok"),
+      chat.message("assistant", "A gift."),
+    );
+    for (const job of [AFTER, AFTER, "{{setvar::other::1}}"]) {
+      const turn = chat.turn({ phase: "afterReply" });
+      await turn.render(job);
+      chat.snapshot = JSON.stringify(turn.snapshot());
+    }
+    expect([await next(chat), await chat.turn().render("{{other}}")]).toEqual(["3 2 2", "1"]);
+  });
+
+  test.each([1, 2])(
+    "what is decided after %i continuations belongs to the reply's own turn",
+    async (count) => {
+      const chat = await started();
+      for (const added of [" A gift.", " No more."].slice(0, count)) {
+        const turn = chat.turn({ generation: "continue" });
+        await turn.afterReply(added).render(AFTER);
+        chat.snapshot = JSON.stringify(turn.snapshot());
+        Object.assign(chat.messages[1] as Message, { content: chat.messages[1]?.content + added });
+      }
+      expect(await next(chat)).toBe("2 1 1");
+    },
+  );
+
+  test("in a group, editing one reply keeps the next one's turn, and deleting that takes it back", async () => {
+    const chat = await started();
+    await chat.reply("gift");
+    Object.assign(chat.messages[1] as Message, { content: "Hello. (Edited.)" });
+    expect(await next(chat)).toBe("3 2 2");
+    chat.messages.splice(1, 3, { ...(chat.messages[1] as Message), content: "Hello." });
+    expect(await next(chat)).toBe("2 1");
+  });
+
+  test("swipes with the same header, footer and length are told apart", async () => {
+    const framed = (word: string) => `${"[Tavern] ".repeat(10)}${word}${" [HP 10]".repeat(10)}`;
+    const chat = await started({}, framed("gift"));
+    const first = chat.messages.pop() as Message;
+    await chat.generate(chat.message("assistant", framed("slap")));
+    chat.messages[1] = first;
+    expect(await next(chat)).toBe("2 1 1");
+  });
+
+  test.each([2, 0])("messages that are given new ids from index %i on keep their turns", async (from) => {
+    const chat = await started();
+    await play(chat, { action: "send", said: "rain", replied: "gift", count: 1 });
+    chat.messages = chat.messages.map((message, at) => (at < from ? message : { ...message, id: `db${at}` }));
+    expect(await next(chat)).toBe("3 2 2");
+    chat.messages.length = 3;
+    expect(await chat.turn().render("{{incvar::turns}}")).toBe("2");
+  });
+
+  test.each([3, 6])(
+    "a SillyTavern timer that starts on turn %i counts the messages that scrolled out",
+    async (start) => {
+      const chat = new Chat({ ids, isSplit: false, passes: 6 });
+      const active = [];
+      for (let at = 1; at <= 12; at++) {
+        chat.messages.push(chat.message("user", at === start ? "wolf" : `Line ${at}.`));
+        const turn = chat.turn();
+        const entries = [{ id: 1, keys: ["wolf"], sticky: 5, content: "Lore." }];
+        if ((await scanLorebook(turn, { dialect: "sillytavern", scanDepth: 1, entries })).active.length)
+          active.push(at);
+        chat.snapshot = JSON.stringify(turn.snapshot());
+        chat.messages.push(chat.message("assistant", `Reply ${at}.`));
+      }
+      expect(active).toEqual([start, start + 1, start + 2]);
+    },
+  );
+
   test("a chat whose old messages were summed up goes on", async () => {
     const chat = await chatOf(40);
     chat.messages = [
