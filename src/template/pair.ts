@@ -10,6 +10,9 @@ interface Level {
 
 type Report = Diagnostics["add"];
 
+const MALFORMED =
+  "This is not read as a macro, so it reaches the prompt as written. Check its name and its braces.";
+
 const newLevel = (...tags: Token[]): Level => ({ tags, macros: { "}}": [], ">>": [] } });
 
 /** Keeps the tokens that stand alone or have their partners, properly nested. The rest are text. */
@@ -17,6 +20,9 @@ export function pairTokens(tokens: readonly Token[], report: Report): Token[] {
   const pairing = new Pairing(report);
   for (const token of tokens) pairing.add(token);
   const kept = pairing.finish();
+  for (const token of tokens)
+    if (token.type === "macroOpen" && token.closer === "}}" && !kept.has(token))
+      report("warning", "unknown_macro", token.start, MALFORMED);
   return tokens.filter(
     (token) => token.type === "macro" || token.type === "comment" || token.type === "raw" || kept.has(token),
   );
@@ -64,6 +70,9 @@ class Pairing {
             token.start,
             "This #raw has no /raw, so all the rest is text.",
           );
+        break;
+      case "malformed":
+        this.#report("warning", "unknown_macro", token.start, MALFORMED);
         break;
       case "unclosedTag":
         this.#report(

@@ -10,7 +10,7 @@ export type Token = { readonly start: number; readonly end: number } & (
   | { readonly type: "raw"; readonly text: string; readonly isClosed: boolean }
   | { readonly type: "macroOpen"; readonly name: string; readonly closer: Closer }
   | { readonly type: "macroClose"; readonly closer: Closer }
-  | { readonly type: "else" | "endIf" | "comment" | "groupOpen" | "groupClose" | "unclosedTag" }
+  | { readonly type: "else" | "endIf" | "comment" | "groupOpen" | "groupClose" | "unclosedTag" | "malformed" }
 );
 
 const GROUP_LINE = String.raw`^[ \t]*[[\]][ \t]*$`;
@@ -25,6 +25,8 @@ const RAW = /\{\{#raw(\d*)\}\}/y;
 const COMMENT = /\s*\/\//y;
 /** SillyTavern's oldest spelling. */
 const NAME_TAG = "|<(?:user|bot|char|group)>";
+/** Such as `{{user}`, `{{user's}}` and `{{.health}}`. */
+const MEANT_AS_MACRO = /\{\{[.$]?\p{L}/uy;
 const MACRO = /\s*(\\n|\/(?:upper|lower)case|time_utc\+\d+|[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*)(\s*)(::?)?/iuy;
 
 export function matchAt(pattern: RegExp, source: string, at: number): RegExpExecArray | null {
@@ -70,7 +72,10 @@ class TagReader {
       this.#raw(start) ??
       this.#blockTag(start, closer) ??
       this.#comment(start, closer) ??
-      this.#macro(start, closer)
+      this.#macro(start, closer) ??
+      (matchAt(MEANT_AS_MACRO, this.#source, start)
+        ? { type: "malformed", start, end: start + 2 }
+        : undefined)
     );
   }
 

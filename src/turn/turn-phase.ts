@@ -27,6 +27,8 @@ export interface Sections {
   readonly sections: readonly (readonly Node[])[];
   /** A preset's own values and macros, on top of the turn's. */
   readonly own?: Pick<TemplateContext, "values" | "macros">;
+  /** The text of those values, once one of the renders that share them has made it. */
+  readonly rendered?: Map<string, string>;
 }
 
 interface RenderOptions {
@@ -50,6 +52,8 @@ export class TurnPhase {
   readonly queue: StatementQueue;
   readonly variables: PendingChanges<string>;
   readonly lore: PendingChanges<Timer>;
+  /** The names of presets' values, which lore knows only once it is rendered as part of the prompt. */
+  readonly presetValues = new Set<string>();
   readonly #earlier: TurnPhase | undefined;
   readonly #window: WindowMessage[];
   #target: BatchTarget | undefined;
@@ -157,20 +161,28 @@ export class TurnPhase {
     this.table.advance(timers);
   }
 
-  async #write({ sections, own }: Sections, { dryRun, trace, meter }: RenderOptions): Promise<string[]> {
+  async #write(
+    { sections, own, rendered }: Sections,
+    { dryRun, trace, meter }: RenderOptions,
+  ): Promise<string[]> {
     const { context, frozen, report } = this.inputs;
     // Kept apart until the end, so that a template past a limit writes nothing.
     const variables = new PendingChanges(this.variables);
-    const [texts, values] = [[] as string[], new Map<string, string>()];
+    const [texts, values] = [[] as string[], new Map(rendered)];
     const environment: Environment<Statement> = {
       ...this.environment(variables),
       values,
-      onUnknown: (name) => report({ code: "unknown_macro", message: unknownMacro(name) }),
+      onUnknown: (name) =>
+        (dryRun && this.presetValues.has(name)) ||
+        report({ code: "unknown_macro", message: unknownMacro(name) }),
       ...(trace && { trace: (branch, taken) => trace(texts.length, branch, taken) }),
     };
     const renderer = new Renderer({ ...context, ...own }, environment, frozen, meter);
     let length = 0;
-    const all = [...(own?.values ?? []), ...sections.map((nodes) => [undefined, nodes] as const)];
+    const all = [
+      ...[...(own?.values ?? [])].filter(([name]) => !values.has(name)),
+      ...sections.map((nodes) => [undefined, nodes] as const),
+    ];
     for (const [name, nodes] of all) {
       const steps = renderer.template(nodes);
       let step = steps.next();
@@ -181,6 +193,7 @@ export class TurnPhase {
       else values.set(name, step.value);
     }
     if (!dryRun) variables.applyTo(this.variables);
+    for (const [name, text] of values) rendered?.set(name, text);
     return texts;
   }
 }

@@ -46,7 +46,12 @@ export function toText(content: string | Uint8Array): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(content);
   } catch {
-    throw invalidFile("it is not UTF-8 text. Save it as UTF-8.");
+    const isPicture = /^(?:\xff\xd8\xff|GIF8|RIFF)/.test(String.fromCharCode(...content.subarray(0, 4)));
+    throw invalidFile(
+      isPicture
+        ? "it is a JPEG, WebP or GIF picture. Only a PNG holds a card, so fetch the original."
+        : "it is not UTF-8 text. Save it as UTF-8.",
+    );
   }
 }
 
@@ -70,7 +75,11 @@ function toRecords(text: string): JsonRecord[] {
   const lines = text.split(/\r\n?|\n/);
   const first = parse(lines.find((line) => line.trim()) ?? "");
   if (!("value" in first) || typeof first.value !== "object")
-    throw invalidFile(`it is not valid JSON${whole.place}.`);
+    throw invalidFile(
+      /^[^{[]*\bstatement\b/i.test(lines[0] ?? "")
+        ? "it is a table of labelled cases, which parseCases() reads."
+        : `it is not valid JSON${whole.place}.`,
+    );
   return lines.flatMap((line, index) =>
     line.trim() ? { value: undefined, ...parse(line), line: index + 1 } : [],
   );

@@ -43,6 +43,7 @@ export function lintContent(
     // Only the names that this text may use, or a large book would cost its size squared.
     const words = text.toLowerCase().match(/(?<=[{<]{2}\s*)[^{}<>:]+/g) ?? [];
     const used = words.map((word) => word.trim()).filter((word) => known.has(word));
+    if (field === "systemPrompt" || field === "postHistoryInstructions") used.push("original");
     return lint(text, { ...options, dialect, names: used }).map((diagnostic) => ({ field, ...diagnostic }));
   });
 }
@@ -51,7 +52,7 @@ function partsOf(content: Content): { dialect: Dialect; fields: Field[]; names: 
   if (content.kind === "lorebook")
     return { dialect: content.book.dialect, fields: ofBook(content.book), names: [] };
   if (content.kind === "card")
-    return { dialect: content.card.character.dialect, fields: ofCard(content.card), names: ["original"] };
+    return { dialect: content.card.character.dialect, fields: ofCard(content.card), names: [] };
   const { dialect, values, choiceBlocks } = content.preset;
   return {
     dialect,
@@ -68,9 +69,10 @@ function ofCard({ character, greetings, book }: ImportedCard): Field[] {
   ];
 }
 
-function ofPreset({ sections, choiceBlocks, values }: ImportedPreset): Field[] {
+function ofPreset({ sections, choiceBlocks, values, formats }: ImportedPreset): Field[] {
   return [
     ...Object.entries(values).map(([name, text]): Field => [`variable "${name}"`, text]),
+    ...Object.entries(formats).map(([name, text]): Field => [`format "${name}"`, text]),
     ...choiceBlocks.flatMap(({ variableName, options }) =>
       options.map(({ value }, at): Field => [`option ${at + 1} of "${variableName}"`, value]),
     ),

@@ -22,14 +22,17 @@ export interface ImportedAgents {
 
 const { shape } = agentSchema;
 
+const upTo = (most: number): z.ZodMiniType<number | undefined> =>
+  lenient.mapped(lenient.count, (given) => given && Math.min(given, most));
+
 const activationShape = {
   activationKeywords: z._default(lenient.andThen(lenient.words, shape.activationKeywords), []),
   activationQuestion: lenient.andThen(lenient.name, shape.activationQuestion),
   activationScanDepth: lenient.andThen(lenient.number(), shape.activationScanDepth),
   activationThreshold: lenient.andThen(lenient.number(), shape.activationThreshold),
-  activationMediaWithin: lenient.andThen(lenient.number(), shape.activationMediaWithin),
-  activationPictures: lenient.andThen(lenient.number(), shape.activationPictures),
-  activationClips: lenient.andThen(lenient.number(), shape.activationClips),
+  activationMediaWithin: upTo(50),
+  activationPictures: upTo(3),
+  activationClips: upTo(1),
   activationMaxSkip: lenient.andThen(lenient.number(), shape.activationMaxSkip),
   runInterval: lenient.andThen(lenient.number(), shape.runInterval),
 };
@@ -73,7 +76,8 @@ const manifestSchema = /* @__PURE__ */ z.lazy(() =>
 
 /** Reads a Marinara Engine agent, a bundle or a list. A bad file throws; a bad agent among others is listed in `problems`. */
 export function readAgents(file: ExportFile): ImportedAgents {
-  const [{ value }] = openFile(file, "agents");
+  const records = openFile(file, "agents");
+  const value = records.length > 1 ? records.map((record) => record.value) : records[0].value;
   const problems: ImportProblem[] = [];
   if (Array.isArray(value)) {
     const manifests = value.map((item) => item?.manifest ?? item);

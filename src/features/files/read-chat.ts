@@ -30,12 +30,12 @@ export function readChat(file: ExportFile): ImportedChat {
   const records = openFile(file, "chat");
   const [{ value: only }] = records;
   const isList = records.length === 1 && Array.isArray(only);
-  const noun = isList && isConversation(only[0]) ? "conversation" : "message";
+  const noun = isList && only.some(isConversation) ? "conversation" : "message";
   const items = isList
     ? numbered(noun, only)
     : records.map(({ value, line = 1 }): Item => [`line ${line}`, value]);
   const problems: ImportProblem[] = [];
-  const all = isConversation(items[0]?.[1])
+  const all = items.some(([, value]) => isConversation(value))
     ? items.map((item) => toConversation(item[1], messagesIn(item, items.length > 1), problems))
     : [fromLines(items, problems)];
   const chats = all.filter(({ messages }) => messages.length > 0);

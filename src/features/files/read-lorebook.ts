@@ -14,6 +14,9 @@ export function readLorebook(file: ExportFile): ImportedLorebook {
   const problems: ImportProblem[] = [];
   if (root.type === "marinara_lorebook") return readMarinaraBook(root, problems);
   if (root.spec === "lorebook_v3") return readCharacterBook("data", root.data, "sillytavern", problems);
+  const other = root.lorebookVersion === undefined ? root.kind === "memory" && "Agnai" : "NovelAI";
+  if (other)
+    throw invalidFile(`it is a lorebook of ${other}. Import it into SillyTavern, and export it from there.`);
   if (root.entries === undefined) throw invalidFile('it has no "entries", so it is not a lorebook.');
   if (Object.values(root.entries ?? []).some((entry) => entry?.extensions && entry.keys && !entry.key))
     return readCharacterBook("", root, "sillytavern", problems);

@@ -1,6 +1,7 @@
 import type { Dialect } from "../../template/syntax";
 import type { TurnAccess } from "../../turn/for-features/turn-access";
-import { MAX_DEPTH } from "../../window/message";
+import { MAX_DEPTH, type Message } from "../../window/message";
+import { type Chat, recentMessages } from "../../window/recent-messages";
 import { canonical } from "../text";
 import { isWholeAsciiWord, isWholeWord } from "../words";
 import type { LoreRule } from "./entry";
@@ -52,11 +53,14 @@ export class KeyMatcher {
   #lines(depth: number | undefined): string[] {
     const isSillyTavern = this.#dialect === "sillytavern";
     if (isSillyTavern && depth === 0) return [];
-    const window = this.#turn.window(depth === undefined ? depth : Math.min(depth || MAX_DEPTH, MAX_DEPTH));
+    const count = depth === undefined ? depth : Math.min(depth || MAX_DEPTH, MAX_DEPTH);
+    if (!isSillyTavern) return this.#turn.window(count).map(({ content }) => content);
+    const { chat, char, user } = this.#turn;
+    const window = count
+      ? recentMessages(withNarrator(chat), { depth: count, char, user })
+      : this.#turn.window();
     // Authors match one speaker's messages by this mark, as in /\x01{{user}}:/.
-    if (isSillyTavern)
-      return window.reverse().map(({ name, content }) => `\x01${name ? `${name}: ` : ""}${content}`);
-    return window.map(({ content }) => content);
+    return window.reverse().map(({ name, content }) => `\x01${name ? `${name}: ` : ""}${content}`);
   }
 
   /** A field of the responder's card, or the persona. */
@@ -138,6 +142,17 @@ export class KeyMatcher {
   #expand(text: string): string {
     return this.#turn.expand(text, this.#dialect);
   }
+}
+
+/** SillyTavern's narrator writes system messages under a name. One without a name is the host's instruction. */
+function withNarrator(chat: Chat): Chat {
+  return {
+    length: chat.length,
+    at(index) {
+      const message = chat.at(index) as Message | undefined;
+      return message?.role === "system" && message.name ? { ...message, role: "narrator" } : message;
+    },
+  };
 }
 
 /** The regular expression that a key stands for, if it stands for one. */

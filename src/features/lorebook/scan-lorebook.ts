@@ -4,8 +4,10 @@ import type { Turn } from "../../turn/turn";
 import { functionSchema, parseOptions, wholeNumber } from "../../validation/parse";
 import { idSchema } from "../asking";
 import { type LoreEntry, ruleOf } from "./entry";
+import { hasMarkup } from "./key-matcher";
 import { type Item, Scan } from "./scan";
 import type { ScannedLore, ScanOptions } from "./scan-types";
+import { scannedTemplates } from "./scanned-templates";
 
 const optionsSchema = z.strictObject({
   entries: z.custom(Array.isArray, "expected an array of entries"),
@@ -36,7 +38,7 @@ export function scanLorebook<E extends LoreEntry>(
   const entries = [...options.entries];
   const items = toItems(entries, options.matches ?? []);
   return new Scan(access, options).run(items).then((active) => {
-    return {
+    const result = {
       active: active.map(({ index }) => entries[index] as E),
       texts: active.map(({ text }) => text ?? ""),
       outcomes: items.map(({ index, active, why, key, decision, problem }) => ({
@@ -48,6 +50,11 @@ export function scanLorebook<E extends LoreEntry>(
         problem,
       })),
     };
+    const templates = active.flatMap(({ rule: { content }, problem }, at) =>
+      hasMarkup(content) && !problem ? [[at, [content, options.dialect ?? undefined]] as const] : [],
+    );
+    scannedTemplates.set(result, new Map(templates));
+    return result;
   });
 }
 

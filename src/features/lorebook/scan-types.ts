@@ -64,7 +64,7 @@ export interface LoreOutcome<E extends LoreEntry = LoreEntry> {
   readonly key?: string;
   /** What became of its Require or Trigger statement, where that was needed. */
   readonly decision?: StatementReport;
-  /** A regular expression that was not run, or a template past a limit. */
+  /** A regular expression that was not run, a filter that could not be applied, or a template past a limit. */
   readonly problem?: string;
 }
 

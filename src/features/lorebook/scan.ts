@@ -1,7 +1,7 @@
 import type { TurnAccess } from "../../turn/for-features/turn-access";
 import type { StatementReport } from "../../turn/report";
 import { Budget } from "./budget";
-import { passesFilters } from "./filters";
+import { filterProblem, passesFilters } from "./filters";
 import { Groups } from "./groups";
 import { Haystack } from "./haystack";
 import { hasMarkup, type Keyed, KeyMatcher, type Texts } from "./key-matcher";
@@ -58,25 +58,26 @@ export class Scan {
 
   /** Fills in `items`, and gives the active ones in their order. */
   async run(items: readonly Item[]): Promise<Item[]> {
-    const { name, dialect, enabled, decisionsOnly, recursiveScanning } = this.#options;
-    const { responder, generation } = this.#turn;
+    const { name, dialect, decisionsOnly, recursiveScanning } = this.#options;
     const rules = items.map(({ rule }) => rule);
     const timers = decisionsOnly
       ? undefined
       : new LoreTimers(this.#turn, name ?? "", dialect ?? undefined, rules);
     for (const item of items) {
-      const { rule } = item;
-      if (enabled === false || !rule.enabled) this.#settle(item, "disabled");
-      else if (!passesFilters(rule, responder, generation)) this.#settle(item, "filtered");
-      else {
-        const hold = timers?.holdOn(rule);
-        if (hold) this.#settle(item, hold, hold === "sticky");
-      }
+      const why = this.#ruledOut(item) ?? timers?.holdOn(item.rule);
+      if (why) this.#settle(item, why, why === "sticky");
     }
     await this.#round(items);
     if (recursiveScanning && !decisionsOnly) await this.#recurse(items);
     timers?.start(this.#active.filter(({ why }) => why !== "sticky").map(({ rule }) => rule));
     return this.#active.sort(byOrder);
+  }
+
+  #ruledOut(item: Item): Why | undefined {
+    const { responder, generation } = this.#turn;
+    if (this.#options.enabled === false || !item.rule.enabled) return "disabled";
+    item.problem = filterProblem(item.rule, responder);
+    return item.problem || !passesFilters(item.rule, responder, generation) ? "filtered" : undefined;
   }
 
   async #recurse(items: readonly Item[]): Promise<void> {

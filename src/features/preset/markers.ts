@@ -1,5 +1,6 @@
 import type { Character } from "../../template/context";
 import type { TurnAccess } from "../../turn/for-features/turn-access";
+import type { Placement } from "../lorebook/entry";
 import type { PlacedLore } from "./placed-lore";
 import type { ImportedPreset, PresetSection, PromptMessage } from "./preset";
 import { wrap } from "./wrap";
@@ -50,9 +51,9 @@ export function fromTurn(section: PresetSection, scope: MarkerScope): Fill {
     case "dialogueexamples":
       return examples(section, scope);
     case "worldinfobefore":
-      return (lore) => loreText(lore.at("before"), scope);
+      return loreAt(["before"], scope);
     case "worldinfoafter":
-      return (lore) => loreText(lore.at("after"), scope);
+      return loreAt(["after"], scope);
     case "lorebook": {
       const others = preset.sections.flatMap(({ enabled, marker }) =>
         enabled && marker ? markerKey(marker) : [],
@@ -60,17 +61,19 @@ export function fromTurn(section: PresetSection, scope: MarkerScope): Fill {
       const placements = (["before", "after"] as const).filter(
         (side) => !others.includes(`worldinfo${side}`),
       );
-      return (lore) => loreText(lore.at(...placements), scope);
+      return loreAt(placements, scope);
     }
     default:
       return () => "";
   }
 }
 
-function loreText(texts: readonly string[], { preset }: MarkerScope): string {
-  const text = texts.join(preset.dialect === "sillytavern" ? "\n" : "\n\n");
-  const format = preset.formats.lore;
-  return text && format?.includes("{0}") ? format.replaceAll("{0}", () => text) : text;
+function loreAt(placements: readonly Placement[], { preset, write }: MarkerScope): Fill {
+  const format = write(preset.formats.lore);
+  return (lore) => {
+    const text = lore.at(...placements).join(preset.dialect === "sillytavern" ? "\n" : "\n\n");
+    return text && format().includes("{0}") ? format().replaceAll("{0}", () => text) : text;
+  };
 }
 
 /** Marinara sends everyone's card, each under its name. */

@@ -8,7 +8,7 @@ import type { ScannedLore } from "../lorebook/scan-types";
 import { type Fill, fromTurn, type MarkerScope, markerKey, type Write } from "./markers";
 import { type FilledSection, historyOf, toMessages } from "./messages";
 import { valuesOf } from "./picks";
-import { PlacedLore } from "./placed-lore";
+import { PlacedLore, renderedInPrompt } from "./placed-lore";
 import type { ImportedPreset, PresetPick, PresetSection, PromptMessage } from "./preset";
 
 type Eventually<T> = T | PromiseLike<T>;
@@ -105,7 +105,7 @@ async function assemble(
   const { responder } = turn;
   const note = write(responder.note, responder);
   let placed = new PlacedLore([]);
-  const render = turn.prompt({
+  const renderer = turn.prompt({
     sections: templates,
     values: new Map(
       Array.from(valuesOf(preset, picks, turn.random), ([name, text]) => [name, [text, preset.dialect]]),
@@ -120,8 +120,11 @@ async function assemble(
     lore: scans,
     markers: Object.fromEntries(given.map(([name], at) => [name, values[at] ?? ""])),
   });
-  placed = new PlacedLore(scans);
-  texts = await render();
+  const hasExamples = sections.some(
+    ({ section, fill }) => fill && markerKey(section.marker ?? "") === "dialogueexamples",
+  );
+  placed = new PlacedLore(await renderedInPrompt(scans, renderer), hasExamples);
+  texts = await renderer.sections();
   const filled = sections.map(
     ({ section, at, fill, chat }): FilledSection => ({
       section,
@@ -148,7 +151,9 @@ function fillOf(section: PresetSection, scope: MarkerScope): Fill {
   const own = mayOverride ? overrides.get(section.id ?? "") : undefined;
   if (!own?.trim()) return scope.write(section.content);
   const [before, ...after] = own.split(/\{\{\s*original\s*\}\}/i);
-  return scope.write(after.length > 0 ? before + section.content + after.join("") : own, responder);
+  return after.length > 0
+    ? scope.write(before + section.content + after.join(""))
+    : scope.write(own, responder);
 }
 
 function aroundChat({ turn, preset: { formats }, write }: MarkerScope): () => FilledSection["chat"] {

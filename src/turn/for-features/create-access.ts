@@ -81,9 +81,17 @@ export function createAccess(phase: TurnPhase): TurnAccess {
         values: new Map(Array.from(values, ([name, written]) => [name, nodesOf(written)])),
         macros: new Map([...macros, ...context.macros]),
       };
-      const parsed = { sections: sections.map(nodesOf), own };
+      const parsed = { sections: sections.map(nodesOf), own, rendered: new Map<string, string>() };
+      for (const name of values.keys()) phase.presetValues.add(name);
       void phase.queue.sendAndWait(phase.plan(parsed, PROMPT));
-      return () => phase.render(() => parsed, PROMPT);
+      return {
+        lore: (entries) =>
+          phase.render(() => ({ ...parsed, sections: entries.map(nodesOf) }), {
+            source: "lorebook",
+            tier: "lore",
+          }),
+        sections: () => phase.render(() => parsed, PROMPT),
+      };
     },
     timers: start.memory.lore,
     setTimer: (key, timer) => phase.lore.set(key, timer),

@@ -29,6 +29,12 @@ export interface Prompt {
   readonly macros: ReadonlyMap<string, Macro>;
 }
 
+export interface PromptRenderer {
+  /** Entries' contents, which know the prompt's values. */
+  lore(entries: readonly Written[]): Promise<string[]>;
+  sections(): Promise<string[]>;
+}
+
 /** How a feature's questions differ from the turn's own. */
 export interface FeatureCall {
   /** Shown by `report()`, such as "agent:tracker". */
@@ -93,7 +99,7 @@ export interface TurnAccess {
   /** Plans, asks and renders `content`. What it writes to variables is thrown away. */
   render(content: string, source: string, dialect?: Dialect): Promise<string>;
   /** Asks the statements of a prompt now, and gives what renders it. That may be called later, and writes variables. */
-  prompt(prompt: Prompt): () => Promise<string[]>;
+  prompt(prompt: Prompt): PromptRenderer;
 
   /** Those of lorebooks' entries, as they were before this turn: a swipe or an edit sees the same again. */
   readonly timers: ReadonlyMap<string, Timer>;

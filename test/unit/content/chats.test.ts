@@ -63,3 +63,8 @@ it("loses only a bad line, and says which", () => {
   const { messages, problems } = readChat(`${lines({ mes: "Hi" }, { text: "?" })}\n{"mes": "Cut`);
   expect([messages.length, problems.map(({ field }) => field)]).toEqual([1, ["line 2", "line 3"]]);
 });
+
+it("a bad first conversation does not lose the others", () => {
+  const file = [{ conversations: null }, { conversations: [{ from: "human", value: "Hi" }] }];
+  expect([said(file), readChat(file).problems.length]).toEqual([["user: Hi"], 1]);
+});

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { Snapshot, TurnOptions } from "yeanay";
-import { gateAgents, readLorebook, scanLorebook } from "yeanay/features";
-import { marinaraBook, worldInfo } from "../../support/content";
+import { gateAgents, readAgents, readCard, readChat, readLorebook, scanLorebook } from "yeanay/features";
+import { cardOf, marinaraBook, worldInfo } from "../../support/content";
 import { chat, model, turnOf, whys } from "../features/support";
 
 const scan = async (file: object, options: Partial<TurnOptions> = {}, more = {}) =>
@@ -185,4 +185,63 @@ it("one bad agent does not lose the rest", async () => {
     { run: true, why: "invalid", problem: expect.stringContaining("agents[0].activationThreshold") },
     { run: false, why: "no" },
   ]);
+});
+
+it("a book's own settings count only where its entries are not SillyTavern's", () => {
+  const read = (extensions: object) =>
+    readCard(
+      cardOf({
+        character_book: {
+          scan_depth: 50,
+          token_budget: 500,
+          entries: [{ keys: ["a"], case_sensitive: true, extensions }],
+        },
+      }),
+    ).book;
+  expect(read({})).toMatchObject({ scanDepth: 50, tokenBudget: 500, entries: [{ caseSensitive: true }] });
+  expect(read({ position: 0 })).toMatchObject({ scanDepth: 2, entries: [{ caseSensitive: false }] });
+  expect(read({ position: 0 }).tokenBudget).toBeUndefined();
+});
+
+it("a filter by Marinara's ids keeps its entry from a responder who has none", async () => {
+  const id = "V1StGXR8_Z5jdHi6B-myT";
+  const book = marinaraBook([{ constant: true, characterFilterIds: [id], characterFilterMode: "exclude" }]);
+  expect((await scanLorebook(turnOf(null), readLorebook(book))).outcomes).toMatchObject([
+    { why: "filtered", problem: expect.stringContaining("no id") },
+  ]);
+  expect(await scan(book, { characters: [{ name: "Mira", id: "other" }] })).toBe("constant");
+});
+
+it("SillyTavern's narrator is scanned and its pictures are seen, and the host's instructions are not", async () => {
+  const { messages } = readChat([
+    { name: "System", mes: "A dragon lands.", extra: { type: "narrator" } },
+    { is_user: true, mes: "Look.", extra: { image: "a.png" } },
+  ]);
+  const options = {
+    messages: [...messages, { role: "system", content: "No wolf." }],
+    provider: model(() => 1).provider,
+  };
+  expect(await scan(worldInfo([{ key: ["dragon"] }, { key: ["wolf"] }]), options)).toBe("key no_match");
+  expect(await turnOf(null, options).render('{{#if decision:"A." media_within:2}}yes{{/if}}')).toBe("yes");
+});
+
+it("what cannot work is named on import", () => {
+  expect(
+    readLorebook(worldInfo([{ key: ["/dragon(?!fly)/i"] }, { key: ["/(?<!a)b/"] }])).problems,
+  ).toMatchObject([{ message: expect.stringContaining("lookahead") }]);
+  expect(() => readLorebook({ lorebookVersion: 5, entries: [{ text: "a" }] })).toThrow("NovelAI");
+  expect(() => readLorebook({ kind: "memory", entries: [{ entry: "a" }] })).toThrow("Agnai");
+  expect(() => readCard(new Uint8Array([0xff, 0xd8, 0xff, 0xe0]))).toThrow("Only a PNG");
+  expect(() => readChat("text,statement,expected\nHi,A.,true")).toThrow("parseCases()");
+});
+
+it("agents are read from JSON Lines, and their media modifiers are clamped", () => {
+  const line = JSON.stringify({
+    kind: "marinara.agent",
+    version: 1,
+    config: { type: "a", settings: { activationMediaWithin: 99, activationPictures: 4 } },
+  });
+  expect(readAgents(`${line}\n${line}`).agents).toMatchObject(
+    Array(2).fill({ activationMediaWithin: 50, activationPictures: 3 }),
+  );
 });

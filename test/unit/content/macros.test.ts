@@ -77,3 +77,10 @@ it("a macro that reaches the prompt is reported, and variables are read back", a
     ),
   ).toEqual(["unknown_macro", "media_not_sent"]);
 });
+
+it.each(["{{.health}}", "{{$gold}}", "{{user's}}", "{{user} waves", "{{roll:2d6} now"])(
+  "%s gets a diagnostic",
+  (text) => {
+    expect(lint(text)).toMatchObject([{ code: "unknown_macro", column: 1 }]);
+  },
+);

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { TurnOptions } from "yeanay";
 import { type PresetOptions, readLorebook, readPreset, renderPreset, scanLorebook } from "yeanay/features";
-import { marinaraPreset, marker, sillyTavernPreset, worldInfo } from "../../support/content";
+import { marinaraBook, marinaraPreset, marker, sillyTavernPreset, worldInfo } from "../../support/content";
 import { chat, model, turnOf } from "../features/support";
 
 const texts = async (file: object, options?: PresetOptions, turn: Partial<TurnOptions> = {}) =>
@@ -179,5 +179,47 @@ describe("a SillyTavern preset", () => {
 
   it("names a text completion preset", () => {
     expect(() => readPreset({ temp: 1, top_k: 40 })).toThrow("chat completion");
+  });
+});
+
+describe("lore in a preset", () => {
+  const constant = (...contents: string[]) =>
+    contents.map((content, order) => ({ constant: true, content, order }));
+
+  it("knows the picks and keeps its writes, in the same request", async () => {
+    const { provider, requests } = model(() => 1);
+    const file = marinaraPreset(
+      [marker("lorebook"), { content: "{{mood}} {{n}}" }],
+      {},
+      {
+        choiceBlocks: [{ variableName: "rating", options: [{ value: "sfw{{addvar::n::1}}" }] }],
+      },
+    );
+    const book = marinaraBook(
+      constant(
+        '{{#if rating == "sfw" && decision:"A."}}Keep it {{rating}}.{{else}}Anything goes.{{/if}}',
+        "{{setvar::mood::grim}}",
+      ),
+    );
+    const turn = turnOf(null, { provider });
+    const prompt = await renderPreset(turn, readPreset(file), {
+      lore: scanLorebook(turn, readLorebook(book)),
+    });
+    expect(prompt.map(({ content }) => content)).toEqual(["Keep it sfw.", "grim 1"]);
+    expect([turn.variables().mood, turn.problems(), requests.length]).toEqual(["grim", [], 1]);
+  });
+
+  it("stays text where the host has changed it, and is not lost with the examples", async () => {
+    const turn = turnOf(null, { char: "Mira" });
+    const scanned = await scanLorebook(
+      turn,
+      readLorebook(worldInfo([{ constant: true, content: "{{char}}", position: 5 }])),
+    );
+    const file = sillyTavernPreset([{ identifier: "worldInfoAfter", marker: true }], {
+      wi_format: "[For {{char}}: {0}]",
+    });
+    expect(await renderPreset(turn, readPreset(file), { lore: { ...scanned, texts: ["{{user}}"] } })).toEqual(
+      [{ role: "system", content: "[For Mira: {{user}}]" }],
+    );
   });
 });

@@ -34,6 +34,7 @@ function inOwnFields(fields: lenient.Fields): lenient.Fields {
       role,
       name,
       content: lenient.isFields(mes) ? mes.message : mes,
+      parts: lenient.isFields(extra) && extra.image ? [{ type: "image" }] : undefined,
       hidden: lenient.isTrue(fields.is_system),
     };
   }

@@ -98,13 +98,35 @@ export interface BookParts {
   readonly translate: Translate;
 }
 
+/** Sites that export for SillyTavern fill in a depth and a small budget, which it never reads. */
+function isInSillyTavernsFields(dialect: Dialect, entries: unknown): boolean {
+  return (
+    dialect === "sillytavern" &&
+    Object.values(entries ?? []).some(
+      (entry) => entry?.key || Object.keys(entry?.extensions ?? {}).length > 0,
+    )
+  );
+}
+
+function needsBacktracking(fields: lenient.Fields): boolean {
+  const keys = [fields.keys, fields.secondaryKeys].flatMap(
+    (list) => lenient.words.safeParse(list).data ?? [],
+  );
+  return keys.some(
+    (key) => (key[0] === "/" || lenient.isTrue(fields.useRegex)) && /(?<!\\)(?:\(\?[=!]|\\[1-9k])/.test(key),
+  );
+}
+
 export function readBook(
   { dialect, settings, entries, translate }: BookParts,
   problems: ImportProblem[],
 ): ImportedLorebook {
   const defaults = DEFAULTS[dialect];
   const given = required(lenient.object({}), settings[1] ?? {}, settings[0]);
-  const book = required(settingsSchema, { ...defaults.book, ...setFields(given) }, settings[0]);
+  const own = isInSillyTavernsFields(dialect, entries[1])
+    ? { id: given.id, name: given.name, enabled: given.enabled }
+    : given;
+  const book = required(settingsSchema, { ...defaults.book, ...setFields(own) }, settings[0]);
   const notes: [string, string][] = [];
   const toOwnFields = (item: unknown): unknown => {
     notes.length = 0;
@@ -116,6 +138,11 @@ export function readBook(
       notes.push(["decisionStatement", `only its first ${MAX_STATEMENT_LENGTH} characters are asked.`]);
     if (lenient.count.safeParse(fields.decisionPictures).data)
       notes.push(["decisionPictures", "pictures are not sent to a model yet, so only the text is judged."]);
+    if (needsBacktracking(fields))
+      notes.push([
+        "keys",
+        "a pattern with a lookahead or a backreference is not run, and never admits the entry.",
+      ]);
     const filled = Object.entries(defaults.entry).filter(([name]) => lenient.isBlank(fields[name]));
     return { ...fields, ...Object.fromEntries(filled) };
   };

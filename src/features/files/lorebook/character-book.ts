@@ -9,10 +9,14 @@ const fromCardEntry: Translate = (entry, note) => {
   const extensions = setFields(entry.extensions);
   const keys = lenient.words.safeParse(entry.keys).data ?? [];
   const isPattern = (key: string): boolean => !key.startsWith("/") && /[\\|*+?[\]^$]/.test(key);
-  // SillyTavern, which always fills `extensions`, writes `use_regex: true` on plain keys.
-  if (lenient.isTrue(entry.use_regex) && extensions.position === undefined && keys.some(isPattern))
+  // It always fills `extensions`, writes `use_regex: true` on plain keys, and reads no outer `case_sensitive`.
+  const isBySillyTavern = extensions.position !== undefined;
+  if (lenient.isTrue(entry.use_regex) && !isBySillyTavern && keys.some(isPattern))
     note("use_regex", "a key is a regular expression only between slashes, as in /dragons?/i.");
-  return fromWorldInfo({ ...entry, ...extensions, use_regex: undefined }, note);
+  return fromWorldInfo(
+    { ...entry, ...(isBySillyTavern && { case_sensitive: undefined }), ...extensions, use_regex: undefined },
+    note,
+  );
 };
 
 export function readCharacterBook(
