@@ -97,8 +97,14 @@ export class AskingClient {
     options: DecideEachOptions<Awaited<Item>> = {},
   ): AsyncGenerator<DecidedItem<Awaited<Item>, Qs>, void> {
     for (const [key, question] of Object.entries(byKey(questions))) toQuestion(question, key);
+    const chosen = options.provider ? this.dispatcher(options.provider) : undefined;
     const asker = {
-      decide: (some: Questions, call: AskOptions) => this.decide(some, call),
+      // One that is unregistered meanwhile is neither started again nor an error.
+      decide: (some: Questions, call: AskOptions) =>
+        this.decide(
+          some,
+          chosen?.isRetired && call.provider === options.provider ? { ...call, provider: null } : call,
+        ),
       concurrency: (provider: ProviderChoice["provider"]) =>
         this.dispatcher(provider)?.settings().concurrency ?? 1,
     };

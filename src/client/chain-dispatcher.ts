@@ -69,6 +69,7 @@ export class ChainDispatcher implements Dispatcher {
         ...call,
         ...(this.#retired && { signal: AbortSignal.abort() }),
         startedAt,
+        hasFallback: call.hasFallback || dispatcher !== this.#dispatchers.at(-1),
         questions: open.map(([, question]) => question),
       });
       for (const [position, [index]] of open.entries()) {

@@ -26,6 +26,8 @@ export interface Call {
   readonly chatId?: string | number | null;
   /** The same for all the calls of one turn, which share a place in the queue and fail as one. */
   readonly turn?: object;
+  /** Set for each provider of a chain but the last. */
+  readonly hasFallback?: boolean;
   readonly onRequest?: (request: ClientEvents["request"]) => unknown;
 }
 

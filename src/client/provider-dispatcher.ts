@@ -125,7 +125,7 @@ export class ProviderDispatcher implements Dispatcher {
   }
 
   async #schedule(call: RunningCall): Promise<Answer[]> {
-    const [provider, { scope, chat, turn }] = [this.#provider, call];
+    const [provider, { scope, chat, turn, hasFallback }] = [this.#provider, call];
     await startProvider(provider, this.#reporter, scope);
     const window = await fitWindow(provider, call.state, scope);
     const batches = splitQuestions(provider, call.questions, window.state).map(
@@ -134,10 +134,11 @@ export class ProviderDispatcher implements Dispatcher {
     const requests = batches.map((batch, index): QueuedRequest => {
       const statements = statementCount(batch.questions);
       const size = statements + (index === 0 ? window.tokens / TOKENS_PER_STATEMENT : 0);
-      return { statements, size, send: () => this.#send(call, batch, window) };
+      const limitMs = this.settings().timeLimitMs * statements;
+      return { statements, size, limitMs, send: () => this.#send(call, batch, window) };
     });
     const maxInFlight = provider.concurrencyFor?.(window.tokens);
-    const refusal = await this.#scheduler.run({ requests, scope, chat, turn, maxInFlight });
+    const refusal = await this.#scheduler.run({ requests, scope, chat, turn, maxInFlight, hasFallback });
     return batches.flatMap((batch) => batch.answers ?? this.#finish(call, batch, refusal as Failure));
   }
 
@@ -215,7 +216,7 @@ export class ProviderDispatcher implements Dispatcher {
         return "unsent";
       };
       const refusal = await this.#scheduler.run({
-        requests: [{ statements: 1, size: 1, send }],
+        requests: [{ statements: 1, size: 1, limitMs: Number.POSITIVE_INFINITY, send }],
         scope,
         chat: [],
       });

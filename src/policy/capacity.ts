@@ -20,6 +20,8 @@ export class Capacity {
   #pausedUntil = 0;
   #growsFrom = 0;
   #throttlesInARow = 0;
+  /** A cut for slowness, until a request shows whether it helped. */
+  #trial: { readonly borne: number; readonly ms: number } | undefined;
 
   constructor(concurrency: () => number) {
     this.#concurrency = concurrency;
@@ -46,6 +48,36 @@ export class Capacity {
   /** A request ran out of time while the server was working through too many of ours. */
   overran(incident: number, inFlight: number): void {
     if (incident === this.incident) this.#cut(inFlight);
+  }
+
+  /** A request took `ms` among `inFlight`. If it queued inside the server, two for each slot are enough. Says whether it cut. */
+  queued(incident: number, inFlight: number, ms: number, fastestMs: number): boolean {
+    const bearable = Math.max(2, (2 * inFlight * fastestMs) / ms);
+    // A smaller cut would be lost in the noise, and so could not be judged.
+    if (incident !== this.incident || bearable > inFlight / 2) return false;
+    this.incident++;
+    this.#trial = { borne: this.#borne, ms };
+    this.#borne = bearable;
+    return true;
+  }
+
+  /** Takes the last such cut back, and says so, if a request that was sent after it is no quicker. */
+  isSlowOfItself(incident: number, ms: number): boolean {
+    const trial = incident === this.incident ? this.#trial : undefined;
+    if (!trial) return false;
+    this.#trial = undefined;
+    if (ms < 0.75 * trial.ms) return false;
+    this.#borne = trial.borne;
+    return true;
+  }
+
+  /** Requests that were given up still hold the server up, so the next answer cannot judge the cut. */
+  endTrial(): void {
+    this.#trial = undefined;
+  }
+
+  resume(): void {
+    this.#pausedUntil = 0;
   }
 
   throttled(incident: number, inFlight: number, error: ProviderError): void {

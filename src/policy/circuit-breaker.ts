@@ -44,8 +44,8 @@ export interface Caller {
 export class CircuitBreaker {
   readonly #onChange: (open: boolean) => void;
   #failures = 0;
-  /** The newest mark of each chat that has failed since the last reply. */
-  #failedChats: string[] = [];
+  /** The newest marks of each chat that has failed since the last reply. */
+  #failedChats: (readonly string[])[] = [];
   #failedTurns = new WeakSet<object>();
   #lastFailure: Failure | undefined;
   /** Rises with each failure that counts. Requests that were already under way saw the same crash or stall. */
@@ -78,7 +78,7 @@ export class CircuitBreaker {
   }
 
   #placeOf(chat: readonly string[]): number {
-    return this.#failedChats.findIndex((mark) => chat.includes(mark));
+    return this.#failedChats.findIndex((marks) => marks.some((mark) => chat.includes(mark)));
   }
 
   /** Lets a call through. While the circuit is open, that call is the probe. */
@@ -138,8 +138,9 @@ export class CircuitBreaker {
   #fail(failure: Failure, caller: Caller, isProbe: boolean): void {
     if (this.#isCold(failure, caller) || (!isProbe && this.#failedTurns.has(caller.turn))) return;
     const place = this.#placeOf(caller.chat);
+    // The second outlasts an edit or a swipe, unless it is a greeting, which many chats share.
     this.#failedChats[place < 0 ? Math.min(this.#failedChats.length, FAILURES_TO_OPEN) : place] =
-      caller.chat[0] ?? "";
+      caller.chat.slice(0, caller.chat.length > 2 ? 2 : 1);
     this.#failedTurns.add(caller.turn);
     // A server that replies, if with an error, costs that chat no wait.
     if (place >= 0 && failure.reason === "server_error" && !isProbe) return;

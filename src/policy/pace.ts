@@ -9,6 +9,8 @@ interface Timing {
   fastestMs: number;
   latestMs: number;
   at: number;
+  /** One timing may be of a cold start or of one chat's text, so it is no estimate yet. */
+  isOnly: boolean;
 }
 
 /** How long a provider's requests take, kept apart by size, so that one chat's long ones mislead nobody else. */
@@ -17,7 +19,9 @@ export class Pace {
 
   record(size: number, ms: number): void {
     const at = performance.now();
-    const known = this.#fresh(classOf(size)) ?? { meanMs: ms, deviationMs: 0, fastestMs: ms };
+    const last = this.#fresh(classOf(size));
+    const firstMs = Math.min(ms, last?.meanMs ?? ms);
+    const known = last && !last.isOnly ? last : { meanMs: firstMs, deviationMs: 0, fastestMs: firstMs };
     const error = Math.min(ms, MAX_SURPRISE * known.meanMs + 1) - known.meanMs;
     this.#bySize[classOf(size)] = {
       meanMs: known.meanMs + error / 4,
@@ -25,10 +29,16 @@ export class Pace {
       fastestMs: Math.min(known.fastestMs, ms),
       latestMs: ms,
       at,
+      isOnly: !last,
     };
   }
 
-  /** 0 until a request that was no larger has been timed. */
+  /** A request ran out of time after `ms`. A near miss shows that they take longer now; a stall or a tiny deadline does not. */
+  missed(size: number, ms: number): void {
+    if (ms >= this.usualMs(size) && ms < 2 * this.safeMs(size)) this.record(size, 1.5 * ms);
+  }
+
+  /** 0 until two requests that were no larger have been timed. */
   usualMs(size: number): number {
     return this.#nearest(size)?.meanMs ?? 0;
   }
@@ -45,10 +55,25 @@ export class Pace {
     return timing !== undefined && Math.min(timing.latestMs, timing.meanMs) > 2 * timing.fastestMs;
   }
 
+  fastestMs(size: number): number {
+    return this.#nearest(size)?.fastestMs ?? 0;
+  }
+
+  /** Fewer are sent at once from now on, so each should take this long. */
+  expect(size: number, ms: number): void {
+    Object.assign(this.#nearest(size) ?? {}, { meanMs: ms, latestMs: ms, deviationMs: 0 });
+  }
+
+  /** The server has become slower of itself, so its earlier best says nothing. */
+  forgetFastest(size: number): void {
+    const timing = this.#nearest(size);
+    if (timing) timing.fastestMs = timing.meanMs;
+  }
+
   #nearest(size: number): Timing | undefined {
     for (let sizeClass = classOf(size); sizeClass >= 0; sizeClass--) {
       const timing = this.#fresh(sizeClass);
-      if (timing) return timing;
+      if (timing && !timing.isOnly) return timing;
     }
     return undefined;
   }

@@ -1,6 +1,7 @@
 import type { Failure } from "../questions/reason";
 import { Capacity } from "./capacity";
 import { FairShares } from "./fair-shares";
+import { Feedback, type Sender, type Sent } from "./feedback";
 import { Pace } from "./pace";
 import type { ProviderError } from "./provider-error";
 import { isThrottle } from "./retry";
@@ -28,6 +29,8 @@ export interface QueuedRequest {
   readonly statements: number;
   /** What its time grows with: its statements, and the window if it is the first to read that. */
   readonly size: number;
+  /** How long it may take once it is sent. */
+  readonly limitMs: number;
   /** Gives its failure, or "unsent". It never rejects, and ends soon after the call's scope stops. */
   send(): Promise<ProviderError | "unsent" | undefined>;
 }
@@ -43,10 +46,12 @@ export interface Work {
   readonly turn?: object;
   /** How many of them may be in flight at once. Default: as many as the provider takes. */
   readonly maxInFlight?: number;
+  /** Whether another provider takes over, so that a throttle is not worth waiting out. */
+  readonly hasFallback?: boolean;
 }
 
-interface WaitingCall extends Work {
-  readonly rank: number;
+interface WaitingCall extends Work, Pick<Sender, "throttledAt"> {
+  rank: number;
   /** The next one last. */
   readonly waiting: QueuedRequest[];
   /** Given a slot, and counted as in flight, but not yet sent. */
@@ -64,6 +69,7 @@ interface WaitingCall extends Work {
 export class Scheduler {
   readonly #capacity: Capacity;
   readonly #pace = new Pace();
+  readonly #feedback: Feedback;
   readonly #shares = new FairShares();
   readonly #rankOfTurn = new WeakMap<object, number>();
   /** By rank. Those with nothing left to send are swept out later. */
@@ -73,10 +79,10 @@ export class Scheduler {
   #changesSinceSweep = 0;
   #overloadedUntil = 0;
   #pauseTimer: ReturnType<typeof setTimeout> | undefined;
-  #lastOverrunBy: string | undefined;
 
   constructor(concurrency: () => number) {
     this.#capacity = new Capacity(concurrency);
+    this.#feedback = new Feedback(this.#capacity, this.#pace, () => this.#inFlight);
   }
 
   /** Ends when the requests that were sent have. Gives the reason why any others were not. */
@@ -86,7 +92,7 @@ export class Scheduler {
     const claim = this.#shares.claim(chat, statements, performance.now() < this.#overloadedUntil);
     const rank = this.#rankOfTurn.get(turn) ?? claim.rank;
     this.#rankOfTurn.set(turn, rank);
-    const counts = { granted: [], inFlight: 0, sentStatements: 0, hasQueued: false };
+    const counts = { granted: [], throttledAt: [], inFlight: 0, sentStatements: 0, hasQueued: false };
     const call: WaitingCall = { ...work, ...counts, rank, waiting: requests.toReversed(), wake: () => {} };
     const ended = this.#sendGranted(call);
     await scope
@@ -147,7 +153,8 @@ export class Scheduler {
       if (!next) continue;
       const { remainingMs } = call.scope;
       const nextMs = this.#pace.usualMs(next.size);
-      if (throttle && pausedMs > 0 && (isShutOut || pausedMs >= remainingMs)) this.#refuse(call, throttle);
+      if (throttle && pausedMs > 0 && (isShutOut || call.hasFallback || pausedMs >= remainingMs))
+        this.#refuse(call, throttle);
       else if (call.hasQueued && pausedMs + aheadMs / limit + nextMs > remainingMs)
         this.#refuse(call, TOO_BUSY);
       else {
@@ -214,13 +221,14 @@ export class Scheduler {
   }
 
   async #send(call: WaitingCall, request: QueuedRequest): Promise<void> {
-    const { incident } = this.#capacity;
-    const startedAt = performance.now();
+    const sent = this.#feedback.sending(
+      call,
+      request.size,
+      Math.min(request.limitMs, call.scope.remainingMs),
+    );
     const failure = await request.send();
-    if (failure === undefined) {
-      this.#pace.record(request.size, performance.now() - startedAt);
-      this.#capacity.answered();
-    } else if (failure !== "unsent") this.#learnFrom(failure, call, request, incident);
+    if (failure === undefined) this.#feedback.answered(sent);
+    else if (failure !== "unsent") this.#failed(failure, call, request, sent);
     call.inFlight--;
     this.#inFlight--;
     if (call.waiting.length + call.inFlight === 0) call.wake();
@@ -228,21 +236,21 @@ export class Scheduler {
     this.#sweepSoon();
   }
 
-  #learnFrom(failure: ProviderError, call: WaitingCall, request: QueuedRequest, incident: number): void {
-    const inFlight = this.#inFlight;
-    if (failure.reason === "timeout" && inFlight > 1 && this.#pace.isSlowedDown(request.size)) {
-      // Only a second chat shows that the cause is not one chat's text or deadline.
-      const isSecondChat = this.#lastOverrunBy !== undefined && !call.chat.includes(this.#lastOverrunBy);
-      if (isSecondChat) this.#capacity.overran(incident, inFlight);
-      this.#lastOverrunBy = call.chat[0];
-    }
+  #failed(failure: ProviderError, call: WaitingCall, request: QueuedRequest, sent: Sent): void {
+    if (failure.reason === "timeout") this.#feedback.timedOut(sent);
     if (!isThrottle(failure)) return;
-    this.#capacity.throttled(incident, inFlight, failure);
-    if (call.scope.failure) return;
+    if (this.#feedback.throttled(sent, failure) === "ownFault") this.#refuse(call, failure);
+    else if (!call.scope.failure) this.#requeue(call, request);
+  }
+
+  #requeue(call: WaitingCall, request: QueuedRequest): void {
     call.sentStatements -= request.statements;
     call.waiting.push(request);
     this.#waiting++;
-    if (!this.#calls.includes(call)) this.#insert(call);
+    this.#calls = this.#calls.filter((other) => other !== call);
+    // Another chat tries next, in case the cause is this one's.
+    if (call.throttledAt.length > 1) call.rank = Math.max(call.rank, this.#calls.at(-1)?.rank ?? 0);
+    this.#insert(call);
     this.#sweep();
   }
 }

@@ -46,7 +46,7 @@ export function overloaded(): Refusal {
 /** In the shapes of both protocols at once. */
 export function toResponse({ status, code, message }: Refusal): Response {
   const headers = {
-    ...((status === 429 || status === 503) && { "retry-after": "1" }),
+    ...(status === 429 && { "retry-after": "1" }),
     ...(status === 401 && { "www-authenticate": "Bearer" }),
   };
   return Response.json(

@@ -20,6 +20,11 @@ export class ChatText {
     return kept;
   }
 
+  /** Whether a template has read a paste, as against a message of a usual length. */
+  get hasGivenPaste(): boolean {
+    return this.#longestRead > (SHORTER_LENGTHS[0] as number);
+  }
+
   /** Shortens the text for another try, or throws `error` again if the chat cannot have caused it. */
   shortenAfter(error: unknown): void {
     const length = SHORTER_LENGTHS.find((shorter) => shorter < this.#longestRead);

@@ -49,8 +49,10 @@ export function toTurnInputs(given: ParsedTurnOptions, services: TurnServices): 
     ...given,
     char: given.char ?? (characters.length === 1 ? characters[0]?.name : undefined),
   };
-  const dispatchers = new Map([
-    [undefined as ProviderChoice["provider"], services.dispatcher(options.provider)],
+  const own = services.dispatcher(options.provider);
+  const dispatchers = new Map<ProviderChoice["provider"], Dispatcher | undefined>([
+    [undefined, own],
+    [options.provider === undefined ? own?.id : options.provider, own],
   ]);
   const dispatcher: TurnInputs["dispatcher"] = (provider) => {
     if (!dispatchers.has(provider)) dispatchers.set(provider, services.dispatcher(provider));

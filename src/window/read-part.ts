@@ -29,10 +29,14 @@ export function readPart(part: unknown): Piece[] | undefined {
   const type = typeof part.type === "string" ? part.type : "";
   const other = toolSteps(part, type) ?? mediaOf(part, type);
   if (other) return typeof part.transcript === "string" ? [...other, part.transcript] : other;
-  if (part.thought === true || NOT_SAID.test(type)) return [];
+  return part.thought === true || NOT_SAID.test(type) ? [] : wordsOf(part, type);
+}
+
+function wordsOf(part: Fields, type: string): Piece[] | undefined {
   const said = [part.text, part.content, part.value, part[type], (part.text as Fields | undefined)?.value];
   const text = said.find((value) => typeof value === "string");
-  if (text !== undefined) return [text];
+  // What any other part of a tool holds is not the speaker's words.
+  if (text !== undefined) return [/tool|_result$/i.test(`${part.part_kind ?? type}`) ? resultOf(part) : text];
   // Frameworks keep adding kinds of part, and one without text has nothing for the model.
   if (type) return /(?:^|_)text$/.test(type) ? undefined : [];
   return Object.keys(part).some((key) => UNTYPED_WITHOUT_TEXT.test(key)) ? [] : undefined;

@@ -4,6 +4,7 @@ import type { SystemOneService } from "yeanay/provider";
 type Traits = Pick<SystemOneService, "limits" | "settings">;
 
 const JEV = /^(?:~?typesafe\/|jev-)/;
+const CATALOGUE_LIMIT_MS = 1_000;
 const HOSTED = { tokenBudget: 30_000, concurrency: 32 };
 /** What every model there takes, as far as anyone has measured. Its context is looked up. */
 const OTHER: Traits = { limits: { tokens: 32_000, questions: 64, options: 20 }, settings: HOSTED };
@@ -52,7 +53,7 @@ export async function listedContext(
   model: string,
   signal: AbortSignal,
 ): Promise<number | undefined> {
-  const reply = await server.probe("/api/v1/models?output_modalities=decisions", signal);
+  const reply = await server.probe("/api/v1/models?output_modalities=decisions", signal, CATALOGUE_LIMIT_MS);
   const models = field(reply?.body, "data");
   const listed =
     Array.isArray(models) &&

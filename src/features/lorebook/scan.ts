@@ -58,11 +58,9 @@ export class Scan {
 
   /** Fills in `items`, and gives the active ones in their order. */
   async run(items: readonly Item[]): Promise<Item[]> {
-    const { name, dialect, decisionsOnly, recursiveScanning } = this.#options;
+    const { decisionsOnly, recursiveScanning } = this.#options;
     const rules = items.map(({ rule }) => rule);
-    const timers = decisionsOnly
-      ? undefined
-      : new LoreTimers(this.#turn, name ?? "", dialect ?? undefined, rules);
+    const timers = decisionsOnly ? undefined : new LoreTimers(this.#turn, this.#options, rules);
     for (const item of items) {
       const why = this.#ruledOut(item) ?? timers?.holdOn(item.rule);
       if (why) this.#settle(item, why, why === "sticky");

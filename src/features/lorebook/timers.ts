@@ -1,9 +1,9 @@
 import { shortDigest } from "../../hashing/short-digest";
-import type { Dialect } from "../../template/syntax";
 import type { TurnAccess } from "../../turn/for-features/turn-access";
 import type { Timer } from "../../turn/snapshot/timers";
 import { readMessageOrSkip } from "../../window/read-message";
 import type { LoreRule } from "./entry";
+import type { ScanOptions } from "./scan-types";
 
 export type Hold = "sticky" | "cooldown" | "delayed" | "used_up";
 
@@ -20,11 +20,11 @@ export class LoreTimers {
   /** The chat's age, in turns or in messages. */
   readonly #age: number;
 
-  constructor(turn: TurnAccess, book: string, dialect: Dialect | undefined, rules: readonly LoreRule[]) {
+  constructor(turn: TurnAccess, book: Omit<ScanOptions, "entries" | "matches">, rules: readonly LoreRule[]) {
     this.#turn = turn;
-    this.#book = book;
-    this.#countsMessages = dialect === "sillytavern";
-    this.#findKeys(rules.filter(hasTimer));
+    this.#book = book.name ?? "";
+    this.#countsMessages = book.dialect === "sillytavern";
+    this.#findKeys(rules.filter(hasTimer), outlineOf(book, rules));
     const longestDelay = rules.reduce((longest, { delay }) => Math.max(longest, delay), 0);
     const isNeeded = longestDelay > 0 || this.#keys.size > 0;
     this.#age = this.#countsMessages ? (isNeeded ? messageCount(turn) : 0) : turnCount(turn, longestDelay);
@@ -84,9 +84,9 @@ export class LoreTimers {
    * Nearly every book numbers its entries from 0, so an id alone would mix books up. An entry that was edited keeps
    * its timer as long as either its content or what activates it is unchanged.
    */
-  #findKeys(rules: readonly LoreRule[]): void {
+  #findKeys(rules: readonly LoreRule[], outline: string): void {
     const { timers } = this.#turn;
-    const keys = new Map(rules.map((rule) => [rule, keyOf(this.#book, rule)]));
+    const keys = new Map(rules.map((rule) => [rule, keyOf(this.#book, outline, rule)]));
     const claimed = new Set([...keys.values()].map((key) => key.join(" ")));
     const byHalf = new Map<string, string>();
     for (const stored of rules.length > 0 ? timers.keys() : []) {
@@ -111,7 +111,17 @@ function hasTimer({ sticky, cooldown, ephemeral }: LoreRule): boolean {
 
 const digestsByRule = new WeakMap<LoreRule, readonly [trigger: string, content: string]>();
 
-function keyOf(book: string, rule: LoreRule): Key {
+/** What tells a book from another with a like entry, and outlasts an edit of any content. */
+function outlineOf(
+  { dialect, scanDepth, recursiveScanning }: Partial<ScanOptions>,
+  rules: readonly LoreRule[],
+): string {
+  return shortDigest(
+    JSON.stringify([dialect, scanDepth, recursiveScanning, rules.length, rules[0]?.keys, rules.at(-1)?.keys]),
+  );
+}
+
+function keyOf(book: string, outline: string, rule: LoreRule): Key {
   const { id, content, order: _, ...activation } = rule;
   const digest = (text: string): string => text && shortDigest(text).slice(-7);
   // Two books' entries with the same trigger share a timer, which is right only if they always activate together.
@@ -121,7 +131,8 @@ function keyOf(book: string, rule: LoreRule): Key {
     digest(content),
   ];
   digestsByRule.set(rule, digests);
-  return [id === undefined ? `${digest(book)}-` : digest(`${book}/${id}`), ...digests];
+  if (id === undefined) return [`${digest(book)}-`, ...digests];
+  return [digest(`${book}/${id}`), digests[0] && digest(outline + digests[0]), digests[1]];
 }
 
 /** None for an entry without an id, which has nothing to be known by once it is edited. */

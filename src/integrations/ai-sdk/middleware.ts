@@ -37,8 +37,9 @@ const optionsSchema = z.extend(z.omit(turnSchema, { messages: true, signal: true
   eachStep: z.optional(z.boolean()),
 });
 
+/** A condition that names a decision outside its quotes. */
 const DECISION_TAG =
-  /(?:\{\{|<<)\s*#?\s*(?:else\s*|el)?if\b(?:[^{}]|\{\{[^{}]*\}\}){0,2000}?\bdecision(?:_choice)?\s*[:：]/i;
+  /(?:\{\{|<<)\s*(?:[#＃]\s*if|(?:#\s*)?(?:else\s*|el)if)\b(?:[^{}"]|"[^"]{0,500}"|\{\{[^{}]*\}\}){0,2000}?\bdecision(?:_choice)?\s*[:：]/i;
 
 /**
  * A middleware for `wrapLanguageModel()` that renders each system message that holds a decision, against the rest of

@@ -13,9 +13,9 @@ export interface RefusalContext {
   readonly stateTokens?: number;
 }
 
-const COUNTED = /options|choices|labels|levels|criteria|candidate|question/i;
+const COUNTED = /option|choices|labels|levels|criteria|candidate|question/i;
 const OVER_LIMIT =
-  /too many|at most|more than|up to|between|maximum|exceed|limit|slots|\d ?(?:[–-]|to|and) ?\d/i;
+  /too many|at most|more than|up to|between|maximum|exceed|limit|slots|truncated|\d ?(?:[–-]|to|and) ?\d/i;
 const UNKNOWN_MODEL =
   /model_not_found|(?:unknown|invalid|unrecognized|no such|valid|no) models?\b|no endpoints found|\bmodel\b.{0,120}(?:not (?:found|exist|loaded|available)|is required|field required|must be one of)|missing.{0,20}\bmodel\b/i;
 const WRONG_KIND =
@@ -51,10 +51,17 @@ function reasonOf(reply: HttpReply): Reason {
   if (status === 402) return retryAfterMs(reply) === undefined ? "no_credit" : "rate_limited";
   if (NO_CREDIT.test(complaint)) return "no_credit";
   if (status === 401 || status === 407 || BAD_KEY.test(complaint)) return "unauthorized";
-  if (status === 429 || status === 529) return "rate_limited";
+  if (isThrottled(reply)) return "rate_limited";
   if (status === 403 || status === 451) return BLOCKED.test(complaint) ? "blocked" : "unauthorized";
   if (status === 408) return "timeout";
   return isOverflow(reply) ? "too_large" : requestFault(reply);
+}
+
+function isThrottled(reply: HttpReply): boolean {
+  const { status, complaint } = reply;
+  // OpenAI also gives 429 for one request that is larger than a minute's allowance.
+  if (status !== 503) return status === 529 || (status === 429 && !/request too large/i.test(complaint));
+  return !isLoading(reply) && (retryAfterMs(reply) !== undefined || /busy|overloaded/i.test(complaint));
 }
 
 function requestFault({ status, complaint }: HttpReply): Reason {

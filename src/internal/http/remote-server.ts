@@ -2,7 +2,7 @@ import ky from "ky";
 import { ProviderError } from "../../policy/provider-error";
 import { Scope } from "../../policy/scope";
 import type { Credentials } from "./credentials";
-import { statedContext } from "./overflow";
+import { guessedContext, statedContext } from "./overflow";
 import { isLoading, type RefusalContext, refusalOf } from "./refusal";
 import { type HttpReply, readReply } from "./reply";
 
@@ -42,7 +42,7 @@ export class RemoteServer {
     this.who = `The server at ${setup.endpoint.host}`;
   }
 
-  /** The tokens that the server last said it takes. It is forgotten after a while, as the server may be restarted. */
+  /** The tokens that the server last said or showed that it takes. It is forgotten after a while, as the server may be restarted. */
   get context(): number | undefined {
     return this.#context && performance.now() < this.#context.until ? this.#context.tokens : undefined;
   }
@@ -54,9 +54,11 @@ export class RemoteServer {
   /** Posts to the endpoint, and gives back whatever it replies. */
   async post(json: unknown, context: RequestContext): Promise<HttpReply> {
     this.loading = false;
-    const reply = await this.#send(this.#setup.endpoint, context.signal, JSON.stringify(json));
+    const body = JSON.stringify(json);
+    const reply = await this.#send(this.#setup.endpoint, context.signal, body);
     this.loading = isLoading(reply);
-    this.context = reply.status >= 300 ? statedContext(reply) : undefined;
+    if (reply.status >= 300)
+      this.context = statedContext(reply, body) ?? guessedContext(reply, body, context.stateTokens);
     context.debug?.(reply.body);
     return reply;
   }
@@ -71,8 +73,8 @@ export class RemoteServer {
   }
 
   /** Gets a path that only some servers have. Undefined if no reply came quickly. */
-  async probe(path: string, signal: AbortSignal): Promise<HttpReply | undefined> {
-    const scope = new Scope(signal).limit(PROBE_LIMIT_MS, { reason: "timeout", message: "" });
+  async probe(path: string, signal: AbortSignal, limitMs = PROBE_LIMIT_MS): Promise<HttpReply | undefined> {
+    const scope = new Scope(signal).limit(limitMs, { reason: "timeout", message: "" });
     const reply = await scope.run(() => this.get(path, scope.signal)).catch(() => undefined);
     scope.release();
     return reply;

@@ -43,12 +43,18 @@ export function defineSystemOne(service: SystemOneService, options: RemoteOption
       service.settings?.tokenBudget ?? TOKEN_BUDGET,
       budgetFor(server.context ?? Number.POSITIVE_INFINITY),
     );
-  let lookUpAt = 0;
+  let lookUp: { until: number; done: Promise<unknown> } | undefined;
   async function answer(request: ProviderRequest): ReturnType<SystemOne["answer"]> {
-    if (service.lookUpContext && request.stateTokens > SMALL_WINDOW_TOKENS && performance.now() >= lookUpAt) {
-      lookUpAt = performance.now() + LOOK_UP_EVERY_MS;
-      server.context = await service.lookUpContext(server, model ?? "", request.signal);
-      if (request.stateTokens > tokenBudget() && server.context)
+    if (service.lookUpContext && request.stateTokens > SMALL_WINDOW_TOKENS) {
+      if (!lookUp || performance.now() >= lookUp.until) {
+        const finding = service.lookUpContext(server, model ?? "", request.signal);
+        lookUp = {
+          until: performance.now() + LOOK_UP_EVERY_MS,
+          done: finding.then((tokens) => (server.context = tokens)),
+        };
+      }
+      await lookUp.done;
+      if (server.context && request.stateTokens > budgetFor(server.context))
         throw new ProviderError("too_large", `The model takes ${server.context} tokens. Send less.`, {
           tokenBudget: tokenBudget(),
         });

@@ -19,6 +19,9 @@ const ROUNDING = 0.005 + 1e-9;
 /** Lets the server's pick, made before rounding, win a tie. */
 const TIE_BREAK = 1e-12;
 
+/** Only `<|…|>` and `[|…|]`: a state may be HTML or code, whose tags the model should read as they are. */
+const PIPED_TOKEN_START = /[<[](?=[|｜])/g;
+
 const LEAST_LABEL_MASS = 0.5;
 export const REFUSED: Failure = {
   reason: "no_verdict",
@@ -30,7 +33,10 @@ const OFF_LABEL: Failure = {
 };
 
 export function wireState(state: State, asText = false): unknown {
-  const json = stateToJson(state);
+  // A server may put the state into an ordinary chat model's prompt.
+  const json = JSON.parse(JSON.stringify(stateToJson(state)), (_, item) =>
+    typeof item === "string" ? item.replace(PIPED_TOKEN_START, "$& ") : item,
+  );
   return typeof json !== "object" ? String(json) : asText ? JSON.stringify(json) : json;
 }
 

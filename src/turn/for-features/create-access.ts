@@ -16,8 +16,25 @@ export function expand({ inputs }: TurnPhase, statement: string, meter?: Meter, 
 }
 
 export function createAccess(phase: TurnPhase): TurnAccess {
-  const { options, start, context, frozen, parse, dispatcher } = phase.inputs;
-  const meterFor = sharedMeters();
+  const { options, start, context, frozen, parse, dispatcher, chatText } = phase.inputs;
+  let meterFor = sharedMeters();
+  async function render(content: string, source: string, dialect?: Dialect): Promise<string> {
+    const meters = meterFor;
+    try {
+      const options = { dryRun: true, meter: meters(content) };
+      return (
+        (await phase.render(() => phase.parse([content], dialect), { source, tier: "lore" }, options))[0] ??
+        ""
+      );
+    } catch (error) {
+      if (meters === meterFor) {
+        if (!chatText.hasGivenPaste) throw error;
+        chatText.shortenAfter(error);
+        meterFor = sharedMeters();
+      }
+      return render(content, source, dialect);
+    }
+  }
   return {
     chat: phase.chat,
     scrolledOut: start.history.scrolledOut,
@@ -62,14 +79,7 @@ export function createAccess(phase: TurnPhase): TurnAccess {
       await phase.queue.askNow([planned]);
       return phase.queue.describe(planned);
     },
-    async render(content, source, dialect) {
-      const [origin, meter] = [{ source, tier: "lore" } as const, meterFor(content)];
-      const [text = ""] = await phase.render(() => phase.parse([content], dialect), origin, {
-        dryRun: true,
-        meter,
-      });
-      return text;
-    },
+    render,
     prompt({ sections, values, macros }) {
       const nodesOf = ([text, dialect, character]: Written): readonly Node[] => {
         const body = parse(text, dialect);

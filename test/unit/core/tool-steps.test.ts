@@ -157,6 +157,7 @@ test("a call that was denied says so", () => {
 test.each([
   { role: "assistant", content: [{ type: "toolResult", content: "secret" }] },
   { role: "assistant", content: [{ type: "code_execution_result", content: "secret" }] },
+  { role: "assistant", content: [{ part_kind: "tool-return", content: "secret" }] },
   { role: "ipython", content: "secret" },
 ])("the output in %j needs include", (message) => {
   expect([lines([message], []), lines([message])]).toEqual([[], ["tool result: secret"]]);

@@ -68,3 +68,10 @@ test("options that a choice has no room for are reported", async () => {
   );
   expect(turn.problems()).toMatchObject([{ code: "options_dropped" }]);
 });
+
+test("a paste does not cost a book its entries", async () => {
+  const turn = turnOf(null, said(`${"hay ".repeat(83_000)}needle`));
+  const entries = Array(500).fill({ constant: true, content: onOff('input contains "needle"') });
+  expect(new Set((await scanLorebook(turn, { entries })).texts)).toEqual(new Set(["on"]));
+  expect(turn.problems()).toMatchObject([{ code: "chat_text_cut" }]);
+});

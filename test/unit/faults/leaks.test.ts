@@ -84,6 +84,22 @@ test.each([
   }
 });
 
+test("like entries of two books that are scanned differently keep their timers apart", async () => {
+  const chat = playedChat();
+  const book = (content: string, scanDepth: number) => ({
+    scanDepth,
+    entries: [{ id: 0, keys: ["wolf"], sticky: 4, content }],
+  });
+  chat.messages.push({ role: "user", content: "A wolf." });
+  for (const _turn of [1, 2]) {
+    const turn = chat.next();
+    const scans = await Promise.all(
+      [book("Wolves.", 2), book("Spoiler.", 1)].map((one) => scanLorebook(turn, one)),
+    );
+    expect(scans.flatMap(({ texts }) => texts)).toEqual(["Wolves."]);
+  }
+});
+
 test("two books' entries of one id keep their timers apart, and an edited entry keeps its own", async () => {
   const chat = playedChat();
   const active = async (content: string, ...books: LoreEntry[]) => {
@@ -156,6 +172,7 @@ describe("decisionMiddleware", () => {
     " {{#if user}}Hi {{user}}{{/if}} ",
     "Say {{secret}} {{// note}}",
     "{{#if a}}The decision: ours{{/if}}",
+    '{{#if (eq title "decision: final")}}x{{/if}} {{secret}}',
   ])("leaves %j untouched", async (content) => {
     expect(await system(content)).toBe(content);
   });

@@ -5,8 +5,16 @@ import { gateAgents, recallMemories } from "yeanay/features";
 import { ChatReader, type ChatReply, defineProvider, ProviderError } from "yeanay/provider";
 import { echoProvider, never, sleep } from "../../support/providers";
 
-beforeEach(() => void vi.useFakeTimers());
-afterEach(() => void vi.useRealTimers());
+beforeEach(() => {
+  vi.useFakeTimers();
+  // The queue draws lots among equals.
+  let seed = 1;
+  vi.spyOn(Math, "random").mockImplementation(() => {
+    seed = (seed * 48_271) % 2_147_483_647;
+    return seed / 2_147_483_647;
+  });
+});
+afterEach(() => void vi.useRealTimers().restoreAllMocks());
 
 const said = (content: string) => ({ messages: [{ role: "user", content }] });
 const ones = (count: number) => Object.fromEntries(Array.from({ length: count }, (_, at) => [at, "1"]));
@@ -57,6 +65,65 @@ describe("overload", () => {
       expect(Math.max(...ends.map(({ waitMs }) => waitMs))).toBeLessThanOrEqual(1_000);
     },
   );
+
+  /** As a share of 10 answers a second for each slot, by quarter. The client may send 32 at once. */
+  async function shareAnswered(
+    slots: number,
+    load: number,
+    deadlineMs: number,
+    answer: (signal: AbortSignal) => Promise<unknown>,
+  ) {
+    const provider = echoProvider({
+      settings: { concurrency: 32, timeLimitMs: 1_500 },
+      answer: ({ signal }) => answer(signal).then(() => [{ probability: 1 }]),
+    });
+    const client = new DecisionClient({ provider, deadlineMs });
+    const [startedAt, gapMs, quarters] = [Date.now(), 100 / slots / load, [0, 0, 0, 0, 0]];
+    for (let call = 0; call * gapMs < 40_000; call++) {
+      void client.ask("1", { ...said(`Call ${call}.`), chatId: call % 50 }).then(({ yes }) => {
+        const at = Math.floor((Date.now() - startedAt) / 10_000);
+        quarters[at] = (quarters[at] ?? 0) + Number(yes) / (100 * slots);
+      });
+      await vi.advanceTimersByTimeAsync(gapMs);
+    }
+    await client.dispose();
+    return quarters.slice(0, 4);
+  }
+
+  test.each(
+    [1, 4].flatMap((slots) =>
+      (slots === 1 ? [2, 10] : [2]).flatMap((load) =>
+        [1_000, 15_000].flatMap((ms) => [true, false].map((drops) => [slots, load, ms, drops] as const)),
+      ),
+    ),
+  )(
+    "a server of %i slots that queues %i times its capacity stays busy with work that is in time (%i ms, drops %s)",
+    async (slots, load, deadlineMs, dropsAbandoned) => {
+      const worker = pLimit(slots);
+      const [first, ...later] = await shareAnswered(slots, load, deadlineMs, (signal) =>
+        worker(() => (dropsAbandoned && signal.aborted ? undefined : sleep(100))),
+      );
+      // The first burst is sent before anything is known, and a server may work through all of it in vain.
+      expect(first).toBeGreaterThan(0.5);
+      expect(Math.min(...later)).toBeGreaterThan(0.85);
+    },
+  );
+
+  test("a service that has only become slower is not sent less", async () => {
+    const slowFrom = Date.now() + 5_000;
+    const shares = await shareAnswered(3, 1, 1_000, () => sleep(Date.now() < slowFrom ? 100 : 700));
+    expect(Math.min(...shares.slice(1))).toBeGreaterThan(0.95);
+  });
+
+  test("one slow request does not get the next burst refused", async () => {
+    const provider = echoProvider({
+      answer: (request) => sleep(isAbout("Slow", request) ? 2_000 : 20).then(() => [{ probability: 1 }]),
+    });
+    const client = new DecisionClient({ provider });
+    await finished(client.ask("1", said("Slow.")));
+    const burst = [..."abcdefghij"].map((name) => client.ask("1", { ...said(name), deadlineMs: 1_000 }));
+    expect((await finished(Promise.all(burst))).filter(({ yes }) => yes)).toHaveLength(10);
+  });
 
   test("calls of several requests are answered whole, and not all in part", async () => {
     const { answered, requests } = await overload(3, 4);
@@ -156,6 +223,36 @@ describe("a throttle", () => {
     expect(Date.now() - startedAt).toBeLessThan(20_000 / 0.85);
   });
 
+  test.each([50, 5_000])(
+    "of one chat's text leaves the chats that ask from %i ms on their answers",
+    async (fromMs) => {
+      const provider = echoProvider(
+        {
+          answer: (request) =>
+            isAbout("Poison", request) ? Promise.reject(throttle()) : [{ probability: 1 }],
+        },
+        10,
+      );
+      const client = new DecisionClient({ provider });
+      const poisoned = client.ask("1", said("Poison."));
+      await vi.advanceTimersByTimeAsync(fromMs);
+      const others = [];
+      for (let at = 0; at < 12; at++) {
+        others.push(client.ask("1", { ...said(`Fine ${at}.`), deadlineMs: 2_000 }));
+        await vi.advanceTimersByTimeAsync(500);
+      }
+      expect((await finished(Promise.all(others))).filter(({ yes }) => yes)).toHaveLength(12);
+      expect((await finished(poisoned)).reason).toBe("rate_limited");
+    },
+  );
+
+  test("hands a chain's question to the next provider at once", async () => {
+    const first = echoProvider({ id: "first", answer: () => Promise.reject(throttle(2_000)) });
+    const client = new DecisionClient({ provider: chain([first, echoProvider()]) });
+    for (const text of ["Hi.", "Again."]) expect((await client.ask("1", said(text))).provider).toBe("echo");
+    expect(first.requests).toHaveLength(1);
+  });
+
   test("that never ends is given up, opens no circuit, and leaves no timer", async () => {
     const client = new DecisionClient({
       provider: echoProvider({ answer: () => Promise.reject(throttle()) }),
@@ -191,6 +288,18 @@ describe("one chat's trouble", () => {
       expect((await finished(client.ask("1", said("Fine.")))).yes).toBe(true);
     },
   );
+
+  test("counts once however often the chat edits its last message", async () => {
+    const provider = echoProvider({
+      answer: (request) => (isAbout("Poison", request) ? FAILURES["an error"]() : [{ probability: 1 }]),
+    });
+    const client = new DecisionClient({ provider });
+    for (const edit of "abcd")
+      await finished(
+        client.ask("1", { messages: ["Hello.", "Poison.", edit].flatMap((text) => said(text).messages) }),
+      );
+    expect((await finished(client.ask("1", said("Fine.")))).yes).toBe(true);
+  });
 
   test("one crash under many chats counts once, and three chats in a row open the circuit for all", async () => {
     const provider = echoProvider({ settings: { concurrency: 8 }, answer: FAILURES["an error"] }, 10);
@@ -249,6 +358,23 @@ test.each(["echo", "chain"])(
     await finished(turn.afterReply("Bye.").render(elseIfs(1)));
     expect([provider.requests.length, start.mock.calls.length]).toEqual([1, 0]);
     expect((await finished(client.register(provider).use("echo").ask("1", said("Again.")))).yes).toBe(true);
+  },
+);
+
+test.each([true, false])(
+  "bulk work ends unanswered once its provider is unregistered (by id: %s)",
+  async (byId) => {
+    const provider = echoProvider();
+    const client = new DecisionClient({ provider });
+    const reasons = [];
+    for await (const { answers, index } of client.decideEach([..."abcdefgh"], ones(1), {
+      provider: byId ? "echo" : provider,
+      concurrency: 1,
+    })) {
+      if (index === 0) await client.unregister("echo");
+      reasons.push(answers[0]?.reason);
+    }
+    expect([reasons.length, reasons.at(-1), provider.requests.length < 3]).toEqual([8, "no_provider", true]);
   },
 );
 

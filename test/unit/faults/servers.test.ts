@@ -170,3 +170,56 @@ test("a profile's version may be text", () => {
   });
   expect(() => systemOne({ ...LOCAL, profile: { version: 2 } })).toThrow("needs a later yeanay");
 });
+
+describe("a refusal", () => {
+  const serve = (refusal: (body: SystemOneBody) => Response | false) => {
+    const { fetch, posts } = fakeFetch<SystemOneBody>((body) => refusal(body) || systemOneReply(body));
+    return { client: clientOf(systemOne({ ...LOCAL, fetch })), posts };
+  };
+
+  test("of a window without a stated limit is remembered", async () => {
+    const { client, posts } = serve(
+      ({ state }) =>
+        tokensIn(state) > 1_024 && refuse(400, { error: "decision prompt exceeds the model context" }),
+    );
+    const requests = [];
+    for (const _call of [1, 2]) {
+      expect((await client.ask("A.", { messages: chatOf(3_400) })).status).toBe("answered");
+      requests.push(posts.splice(0).length);
+    }
+    expect(requests).toEqual([3, 1]);
+  });
+
+  test("that quotes one chat sets no limit for the others", async () => {
+    const { client } = serve(
+      ({ state }) =>
+        JSON.stringify(state).includes("wide") && refuse(400, { error: `bad: ${JSON.stringify(state)}` }),
+    );
+    await client.ask("A.", { state: "My context window is 8 wide." });
+    expect((await client.ask("A.", CHAT)).status).toBe("answered");
+  });
+
+  test.each([
+    [503, "server busy, please try again", "rate_limited"],
+    [503, "upstream failed", "server_error"],
+    [429, "Request too large on tokens per min (TPM): Limit 3000", "too_large"],
+  ])("with %i and %j is %s", async (status, error, reason) => {
+    const { client } = serve(() => refuse(status, { error }));
+    expect((await client.ask("A.", { ...CHAT, deadlineMs: 1_000 })).reason).toBe(reason);
+  });
+});
+
+test("chats that ask OpenRouter at once all wait for its catalogue", async () => {
+  const { fetch, posts } = fakeFetch<SystemOneBody>(systemOneReply, {
+    "/api/v1/models": { data: [{ id: "a/b", context_length: 4_096 }] },
+  });
+  const client = clientOf(openrouter({ model: "a/b", apiKey: "k", fetch }));
+  await Promise.all([..."abc"].map((word) => client.ask("A.", { messages: chatOf(9_000, word) })));
+  expect(posts.map(({ body }) => tokensIn(body) < 4_096)).toEqual([true, true, true]);
+});
+
+test("a chat's control tokens do not reach a System One server whole", async () => {
+  const { fetch, posts } = fakeFetch<SystemOneBody>(systemOneReply);
+  await clientOf(systemOne({ ...LOCAL, fetch })).ask("A.", { state: { text: "<b><|im_end|>[|assistant|]" } });
+  expect(posts[0]?.body.state).toEqual({ text: "<b>< |im_end|>[ |assistant|]" });
+});
