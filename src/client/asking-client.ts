@@ -62,7 +62,7 @@ export type ProviderInfo = Availability &
 /** Everything of `DecisionClient` but `turn()` and its templates, for a smaller bundle. */
 export class AskingClient {
   /** @internal */
-  protected readonly defaults: CallDefaults;
+  readonly defaults: CallDefaults;
   /** @internal */
   protected readonly reporter: Reporter;
   readonly #registry: Registry;

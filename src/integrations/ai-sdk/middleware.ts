@@ -52,6 +52,7 @@ export function decisionMiddleware(
   parseOptions(clientSchema, client, "client");
   parseOptions(optionsSchema, options);
   const { onTurn, onError, eachStep, ...turnOptions } = options;
+  const include = turnOptions.include ?? client.defaults.include ?? [];
 
   async function rendered(params: CallParams, modelId: string): Promise<readonly Message[]> {
     const templates = params.prompt.filter(isTemplate);
@@ -61,7 +62,7 @@ export function decisionMiddleware(
     const turn = client.turn({
       model: modelId,
       ...turnOptions,
-      ...(eachStep && { include: [...new Set([...(turnOptions.include ?? []), "tool" as const])] }),
+      ...(eachStep && { include: [...new Set([...include, "tool" as const])] }),
       messages: eachStep ? withoutWordsOfSteps(chat) : chat.slice(0, firstStepOf(chat)),
       signal: params.abortSignal,
     });

@@ -155,6 +155,24 @@ describe("decisionMiddleware", () => {
     expect(provider.asked).toEqual(["Angry."]);
   });
 
+  test.each([
+    [{}, true],
+    [{ include: [] }, false],
+  ])("eachStep adds tool steps to what the client or %j includes", async (options, readsNote) => {
+    const provider = scriptedProvider({}, { otherwise: true });
+    const client = new DecisionClient({ provider, include: ["system"] });
+    const prompt = [
+      system,
+      { role: "system", content: "A note." },
+      user,
+      { role: "tool", content: [{ type: "tool-result", toolName: "look", output: "A result." }] },
+    ];
+    const middleware = decisionMiddleware(client, { ...options, eachStep: true });
+    await middleware.transformParams({ params: { prompt }, model });
+    const sent = JSON.stringify(provider.calls[0]?.state);
+    expect([sent.includes("A note."), sent.includes("A result.")]).toEqual([readsNote, true]);
+  });
+
   test("a wrong option throws at once", () => {
     expect(() => decisionMiddleware(setUp(true).client, { deph: 2 } as never)).toThrow('"deph"');
   });
