@@ -52,7 +52,9 @@ export function decisionMiddleware(
   parseOptions(clientSchema, client, "client");
   parseOptions(optionsSchema, options);
   const { onTurn, onError, eachStep, ...turnOptions } = options;
-  const include = turnOptions.include ?? client.defaults.include ?? [];
+  const includeWithTools = (): TurnOptions["include"] => [
+    ...new Set([...(turnOptions.include ?? client.defaults.include ?? []), "tool" as const]),
+  ];
 
   async function rendered(params: CallParams, modelId: string): Promise<readonly Message[]> {
     const templates = params.prompt.filter(isTemplate);
@@ -62,7 +64,7 @@ export function decisionMiddleware(
     const turn = client.turn({
       model: modelId,
       ...turnOptions,
-      ...(eachStep && { include: [...new Set([...include, "tool" as const])] }),
+      ...(eachStep && { include: includeWithTools() }),
       messages: eachStep ? withoutWordsOfSteps(chat) : chat.slice(0, firstStepOf(chat)),
       signal: params.abortSignal,
     });

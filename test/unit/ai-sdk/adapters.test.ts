@@ -173,6 +173,13 @@ describe("decisionMiddleware", () => {
     expect([sent.includes("A note."), sent.includes("A result.")]).toEqual([readsNote, true]);
   });
 
+  test("a host's stand-in for the client needs only decide and turn", async () => {
+    const { client, provider } = setUp(true);
+    const standIn = { decide: client.decide.bind(client), turn: client.turn.bind(client) };
+    await decisionMiddleware(standIn as never).transformParams({ params: { prompt: [system, user] }, model });
+    expect(provider.asked).toEqual(["Angry."]);
+  });
+
   test("a wrong option throws at once", () => {
     expect(() => decisionMiddleware(setUp(true).client, { deph: 2 } as never)).toThrow('"deph"');
   });
