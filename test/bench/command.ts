@@ -5,7 +5,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readChat } from "yeanay/features";
-import { worldInfo } from "../support/content";
+import { prose, worldInfo } from "../support/content";
 import { median } from "./median";
 
 const ROUNDS = 7;
@@ -25,17 +25,12 @@ const longChat = save(
 );
 const book = save(
   "book.json",
-  worldInfo(
-    Array.from({ length: 5_000 }, (_, at) => ({
-      key: [`key${at}`],
-      content: `{{char}} knows fact ${at}. ${"It is told in a few plain sentences. ".repeat(8)}`,
-    })),
-  ),
+  worldInfo(Array.from({ length: 5_000 }, (_, at) => ({ key: [`key${at}`], content: prose(at) }))),
 );
 
 const yeanay = (...args: string[]): string[] => ["dist/cli.js", ...args];
-const ask = (model: string, file: string): string[] =>
-  yeanay("ask", "A fight starts.", "--chat", file, "--model", model, "--download");
+const ask = (model: string): string[] =>
+  yeanay("ask", "A fight starts.", "--chat", chat, "--model", model, "--download");
 const RUNS: Record<string, string[]> = {
   "Node alone": ["--eval", "0"],
   "--version": yeanay("--version"),
@@ -44,8 +39,8 @@ const RUNS: Record<string, string[]> = {
   "explain, a template": yeanay("explain", TEMPLATE, "--chat", chat, "--provider", "none"),
   "explain, 5,000 entries": yeanay("explain", book, "--chat", chat, "--provider", "none"),
   "explain, 10,000 messages": yeanay("explain", TEMPLATE, "--chat", longChat, "--provider", "none"),
-  "ask, yeanay-multi": ask("yeanay-multi", chat),
-  "ask, yeanay-360m": ask("yeanay-360m", chat),
+  "ask, yeanay-multi": ask("yeanay-multi"),
+  "ask, yeanay-360m": ask("yeanay-360m"),
 };
 
 function timeOf(args: string[]): number {

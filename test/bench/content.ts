@@ -13,7 +13,7 @@ import {
   scanLorebook,
 } from "yeanay/features";
 import { scriptedProvider } from "yeanay/testing";
-import { cardOf, marinaraPreset, marker, png, worldInfo } from "../support/content";
+import { cardOf, marinaraPreset, marker, png, prose, worldInfo } from "../support/content";
 import { median } from "./median";
 
 const { messages } = readChat(readFileSync(process.argv[2] ?? "examples/demo/chat.jsonl"));
@@ -21,8 +21,6 @@ const words = [...new Set(messages.flatMap(({ content }) => `${content}`.match(/
 const client = new DecisionClient({ provider: scriptedProvider({}, { otherwise: 0.9 }) });
 const times = <T>(count: number, make: (at: number) => T): T[] =>
   Array.from({ length: count }, (_, at) => make(at));
-const prose = (at: number): string =>
-  `{{char}} knows fact ${at}. ${"It is told in a few plain sentences. ".repeat(8)}`;
 
 /** Each prepares for a size, and gives the work to time. */
 const WORK: Record<string, (size: number) => () => unknown> = {

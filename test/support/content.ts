@@ -29,6 +29,9 @@ export const marinaraBook = (entries: object[], lorebook: object = {}) => ({
   data: { lorebook, entries },
 });
 
+export const prose = (at: number): string =>
+  `{{char}} knows fact ${at}. ${"It is told in a few plain sentences. ".repeat(8)}`;
+
 export const worldInfo = (entries: object[]) => ({
   entries: Object.fromEntries(entries.map((entry, uid) => [uid, { uid, ...entry }])),
 });
